@@ -1,0 +1,1 @@
+//! The commands of nav and its live host

@@ -1,0 +1,1 @@
+//! Flow definitions, their validation and their runs, with no I/O

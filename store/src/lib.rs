@@ -1,0 +1,1 @@
+//! Everything nav keeps on disk or reads from git

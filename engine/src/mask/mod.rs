@@ -1,0 +1,108 @@
+//! Replaces secrets, and nothing else, before text reaches a provider or a file.
+//!
+//! Masking too much is a fault as well: what is hidden from a decision cannot be judged. So no rule
+//! here runs on past the point where a shell would start another command.
+//!
+//! This is one linear scan, not a set of regular expressions, because compiling those would take
+//! longer than the whole hook.
+
+mod assignments;
+mod private_keys;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+
+pub const MASK: &str = "<redacted>";
+
+pub fn text(text: &str) -> Cow<'_, str> {
+    let mut secrets = private_keys::find(text);
+    find_in_words(text, &mut secrets);
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    secrets.sort_by_key(|secret| secret.start);
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for (position, secret) in secrets.into_iter().enumerate() {
+        if secret.start > done || position == 0 {
+            masked.push_str(&text[done..secret.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(secret.end);
+    }
+    masked.push_str(&text[done..]);
+    if masked == text { Cow::Borrowed(text) } else { Cow::Owned(masked) }
+}
+
+/// A masked copy of `value`, or `None` if it holds no secret.
+pub fn value(value: &Value) -> Option<Value> {
+    let mut copy = value.clone();
+    mask_in_place(&mut copy);
+    (copy != *value).then_some(copy)
+}
+
+fn mask_in_place(value: &mut Value) {
+    match value {
+        Value::String(content) => {
+            if let Cow::Owned(masked) = text(content) {
+                *content = masked;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(mask_in_place),
+        Value::Object(fields) => *fields = mask_fields(std::mem::take(fields)),
+        _ => {}
+    }
+}
+
+fn mask_fields(fields: Map<String, Value>) -> Map<String, Value> {
+    let mask_field = |(position, (key, mut value)): (usize, (String, Value))| {
+        match assignments::mask_field(&key, &value) {
+            Some(masked) => value = masked.into(),
+            None => mask_in_place(&mut value),
+        }
+        match text(&key) {
+            // Two secret keys must not become one.
+            Cow::Owned(masked) => (format!("{masked}-{position}"), value),
+            Cow::Borrowed(_) => (key, value),
+        }
+    };
+    fields.into_iter().enumerate().map(mask_field).collect()
+}
+
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// The end of the run of bytes from `start` that `belongs` accepts.
+fn run_end(text: &str, start: usize, belongs: impl Fn(u8) -> bool) -> usize {
+    start + text.as_bytes()[start..].iter().take_while(|byte| belongs(**byte)).count()
+}
+
+/// Whether an escaped line break or tab, as JSON and `printf` write them, starts at `at`.
+fn is_escaped_space(text: &str, at: usize) -> bool {
+    matches!(text.as_bytes()[at..], [b'\\', b'n' | b'r' | b't', ..])
+}
+
+fn find_in_words(text: &str, secrets: &mut Vec<Range<usize>>) {
+    let mut at = 0;
+    while let Some(&byte) = text.as_bytes().get(at) {
+        if !is_word_byte(byte) {
+            at += if is_escaped_space(text, at) { 2 } else { 1 };
+            continue;
+        }
+        let word = at..run_end(text, at, is_word_byte);
+        at = word.end;
+        let found = [tokens::find(text, word.clone()), assignments::find(text, word)];
+        for secret in found.into_iter().flatten().filter(|secret| !secret.is_empty()) {
+            // The name in `https://TOKEN:password@host` is skipped over below, and may be secret too.
+            let passed = at.min(secret.start)..secret.start;
+            let name =
+                passed.start + text[passed].find(|c: char| c.is_ascii_alphanumeric()).unwrap_or(0);
+            secrets.extend(tokens::find(text, name..run_end(text, name, is_word_byte)));
+            at = at.max(secret.end);
+            secrets.push(secret);
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The definitions of one place, loaded from a map of paths to bytes.
+//!
+//! The map may come from a folder, a commit, a snapshot or a draft.
+
+use std::collections::BTreeMap;
+
+use crate::catalogue::Catalogue;
+use crate::compile::compile;
+use crate::definition::{self, Definition, Source};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::flow::Flow;
+
+pub const MOST_FLOWS: usize = 64;
+
+/// Paths, with `/` between folders, to content that has been through [`normalise`]. Each `.toml`
+/// file is a flow.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Set {
+    pub files: Files,
+    /// In order of path.
+    pub members: Vec<Member>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One flow file, valid or not.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub path: String,
+    /// The file's stem.
+    pub name: String,
+    /// `None` if the file does not parse.
+    pub definition: Option<Definition>,
+    /// `None` if the definition is not valid.
+    pub flow: Option<Flow>,
+}
+
+impl Set {
+    pub fn load(files: Files, catalogue: &Catalogue) -> Self {
+        let mut set = Self::default();
+        for path in files.keys() {
+            let Some(name) = flow_name(path) else { continue };
+            let mut member =
+                Member { path: path.clone(), name: name.to_owned(), definition: None, flow: None };
+            if let Err(mut diagnostics) = member.load(&files, catalogue) {
+                diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+                set.diagnostics.extend(diagnostics);
+            }
+            set.members.push(member);
+        }
+        if let Some(extra) = set.members.get(MOST_FLOWS) {
+            let message = format!("{} flows; a set holds at most {MOST_FLOWS}", set.members.len());
+            set.diagnostics.push(Diagnostic::in_file(&extra.path, Code::Limit, message));
+        }
+        Self { files, ..set }
+    }
+
+    pub fn is_valid(&self) -> bool {
+        self.diagnostics.is_empty()
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.name == name)
+    }
+
+    /// The flows that are valid.
+    pub fn flows(&self) -> impl Iterator<Item = &Flow> {
+        self.members.iter().filter_map(|member| member.flow.as_ref())
+    }
+}
+
+impl Member {
+    fn load(&mut self, files: &Files, catalogue: &Catalogue) -> Result<(), Vec<Diagnostic>> {
+        let (path, bytes) = (self.path.as_str(), &files[&self.path]);
+        let limit = catalogue.limits.flow_bytes;
+        if bytes.len() > limit {
+            let message = format!("the file is over the limit of {limit} bytes");
+            return Err(vec![Diagnostic::in_file(path, Code::Limit, message)]);
+        }
+        let text =
+            str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+                let diagnostic =
+                    Diagnostic::in_file(path, Code::Parse, "the file is not UTF-8 text");
+                vec![diagnostic.with_hint("save it as UTF-8, which TOML requires")]
+            })?;
+        let source = Source::parse(path, text).map_err(|diagnostic| vec![*diagnostic])?;
+        let definition =
+            definition::read(&source).map_err(|problem| vec![source.place(*problem)])?;
+        let definition = self.definition.insert(definition);
+        let siblings = |name: &str| files.get(&sibling(path, name)).map(Vec::as_slice);
+        let flow = compile(definition, &self.name, &siblings, catalogue).map_err(|problems| {
+            problems.into_iter().map(|p| source.place(p)).collect::<Vec<_>>()
+        })?;
+        self.flow = Some(flow);
+        Ok(())
+    }
+}
+
+/// The stem of `path`, if it is a flow's.
+pub fn flow_name(path: &str) -> Option<&str> {
+    path.rsplit('/').next()?.strip_suffix(".toml")
+}
+
+/// The path of the file `name` in the same folder as `path`.
+pub fn sibling(path: &str, name: &str) -> String {
+    format!("{}{name}", &path[..path.rfind('/').map_or(0, |slash| slash + 1)])
+}
+
+/// The names of the templates that a flow file needs beside it.
+pub fn templates_named(flow: &[u8]) -> Vec<String> {
+    let text = str::from_utf8(flow).ok().filter(|text| text.contains("state_template"));
+    let source = text.and_then(|text| Source::parse("", text).ok());
+    source.map(|source| definition::templates_named(&source)).unwrap_or_default()
+}
+
+/// Drops one leading byte-order mark and turns CRLF into LF, so that every checkout of a file has
+/// the same digest. Apply it once, as the file is read.
+pub fn normalise(bytes: &[u8]) -> Vec<u8> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let (mut normal, mut done) = (Vec::with_capacity(bytes.len()), 0);
+    for at in memchr::memmem::find_iter(bytes, b"\r\n") {
+        normal.extend_from_slice(&bytes[done..at]);
+        done = at + 1;
+    }
+    normal.extend_from_slice(&bytes[done..]);
+    normal
+}

@@ -1,1 +1,20 @@
-//! Everything nav keeps on disk or reads from git
+//! Everything that `nav` keeps on disk or reads from git.
+//!
+//! What an event calls here takes no lock, syncs nothing and repairs nothing. Commands change state
+//! through a [`state::Writer`].
+
+pub mod config;
+mod error;
+mod files;
+pub mod git;
+mod home;
+pub mod session;
+pub mod sources;
+pub mod state;
+pub mod strays;
+pub mod workspace;
+
+pub use error::{Damage, DamageKind, Error, Result};
+pub use files::create_new;
+pub use home::Home;
+pub use workspace::Workspace;

@@ -1,0 +1,51 @@
+//! Facts about a git worktree.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use gix::status::UntrackedFiles;
+
+use crate::{Error, Result};
+
+fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
+    move |error| Error::Git { path: path.to_owned(), message: error.to_string() }
+}
+
+fn open(path: &Path) -> Result<gix::Repository> {
+    let mut permissions = gix::open::Permissions::default();
+    // An inherited `GIT_INDEX_FILE` or `GIT_WORK_TREE` is about some other repository.
+    permissions.env.git_prefix = gix::sec::Permission::Deny;
+    // Asking the git program where its configuration is would start a process.
+    permissions.config.git_binary = false;
+    permissions.attributes.git_binary = false;
+    gix::open::Options::default().permissions(permissions).open(path).map_err(failed(path))
+}
+
+/// The branch that is checked out, born or not. Empty if `HEAD` is detached.
+pub fn branch(worktree: &Path) -> Result<String> {
+    let name = open(worktree)?.head_name().map_err(failed(worktree))?;
+    Ok(name.map(|name| name.shorten().to_string()).unwrap_or_default())
+}
+
+/// The paths that `git status` would list: staged, changed, deleted or untracked. Sorted.
+pub fn dirty_files(worktree: &Path) -> Result<Vec<String>> {
+    let repository = open(worktree)?;
+    let changes = (repository.status(gix::progress::Discard).map_err(failed(worktree))?)
+        .untracked_files(UntrackedFiles::Files)
+        .tree_index_track_renames(gix::status::tree_index::TrackRenames::Disabled)
+        .into_iter(None)
+        .map_err(failed(worktree))?;
+    let mut paths = BTreeSet::new();
+    for change in changes {
+        let change = change.map_err(failed(worktree))?;
+        // A file that was only touched comes as an item too, but has nothing to sum up.
+        if !matches!(&change, gix::status::Item::IndexWorktree(item) if item.summary().is_none()) {
+            paths.insert(change.location().to_string());
+        }
+    }
+    Ok(paths.into_iter().collect())
+}
+
+pub(crate) fn is_bare(git_dir: &Path) -> bool {
+    open(git_dir).is_ok_and(|repository| repository.is_bare())
+}

@@ -1,0 +1,346 @@
+//! Changes what is trusted and what runs, under the state's lock.
+//!
+//! Writes are ordered so that a crash between any two leaves the old state or the new: snapshots
+//! first, then the removal of per-set files, then the generation file, then the other per-set files,
+//! and last the removal of snapshots that nothing names.
+
+use std::collections::HashSet;
+use std::fs::{self, File, OpenOptions};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use fs4::FileExt;
+use nav_engine::{Pack, Set};
+use nav_trust::{Approvals, Digest, LocalKey, Manifest, Standing};
+
+use super::generation::{Entry, GENERATION, Generation, Place, Role, SET, main_root};
+use super::snapshots::{Snapshot, encode_source};
+use super::{RELOAD_ERROR, SetId, State, TRUST, standing};
+use crate::error::IoContext;
+use crate::files::{self, Durability, UNFINISHED, read_private};
+use crate::{Damage, Error, Result, Workspace};
+
+pub struct Writer<'a> {
+    state: &'a State,
+    key: LocalKey,
+    /// The key on disk is missing or damaged. It is replaced only when something gets signed.
+    key_is_new: bool,
+    /// What runs, rebuilt from the per-set files where the generation file fails.
+    generation: Generation,
+    set_aside: Vec<PathBuf>,
+    _lock: File,
+}
+
+/// The outcome of a reload or a revocation.
+#[derive(Clone, Copy, Debug)]
+pub struct Published {
+    pub generation: u64,
+    pub global_changed: bool,
+    pub workspace_changed: bool,
+}
+
+/// `None` for a file that can be replaced, being missing or damaged.
+fn unless_too_new<T>(read: Result<T, Damage>) -> Result<Option<T>> {
+    match read {
+        Err(damage) if damage.is_too_new() => Err(damage.into()),
+        read => Ok(read.ok()),
+    }
+}
+
+impl State {
+    /// Takes the lock. `waiting` is called with its path if another process holds it.
+    pub fn write(&self, waiting: impl FnOnce(&Path)) -> Result<Writer<'_>> {
+        let mut set_aside = Vec::new();
+        files::create_private_dir(&self.home.state)?;
+        files::make_dir_private(&self.home.state)?;
+        let path = self.path("lock");
+        if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            set_aside.push(self.move_aside(&path)?);
+        }
+        let lock = files::open_private(&path, OpenOptions::new().create(true).append(true))
+            .doing("open", &path)?;
+        if FileExt::try_lock(&lock).is_err() {
+            waiting(&path);
+            FileExt::lock(&lock).doing("lock", &path)?;
+        }
+        for folder in ["sets", "snapshots", "reloads"].map(|name| self.path(name)) {
+            if folder.symlink_metadata().is_ok() && !folder.is_dir() {
+                set_aside.push(self.move_aside(&folder)?);
+            }
+            files::create_private_dir(&folder)?;
+            files::make_dir_private(&folder)?;
+        }
+
+        let path = self.path("key");
+        let decode =
+            |file: Vec<u8>| LocalKey::decode(&file).map_err(|error| Damage::new(&path, error));
+        let stored = unless_too_new(read_private(&path).and_then(decode))?;
+        let key_is_new = stored.is_none();
+        let key = stored.map_or_else(|| fresh_key(&path), Ok)?;
+        let generation = self.recover(&key)?;
+        Ok(Writer { state: self, key, key_is_new, generation, set_aside, _lock: lock })
+    }
+
+    /// A set that cannot be verified stays in the generation as lost, so that its workspace goes on
+    /// asking: mending one workspace must not silence another.
+    fn recover(&self, key: &LocalKey) -> Result<Generation> {
+        let (path, key) = (self.generation_path(), key.public());
+        let open =
+            |file: Vec<u8>| GENERATION.open(&file, &key).map_err(|error| Damage::new(&path, error));
+        let mut generation: Generation =
+            unless_too_new(read_private(&path).and_then(open))?.unwrap_or_default();
+        let listed_up_to = generation.number;
+        for id in self.set_ids()? {
+            let listed = generation.entry(id).is_some();
+            let entry = match self.read_set(id, &key) {
+                Ok(entry) if entry.since > listed_up_to => entry,
+                Err(_) if !listed => self.lost_entry(id),
+                _ => continue,
+            };
+            generation.number = generation.number.max(entry.since);
+            generation.sets.retain(|stale| stale.id != id);
+            generation.sets.push(entry);
+        }
+        Ok(generation)
+    }
+
+    fn move_aside(&self, path: &Path) -> Result<PathBuf> {
+        let folder = self.path("damaged");
+        files::create_private_dir(&folder)?;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        let kept = folder.join(format!("{}-{now}", path.file_name().unwrap_or_default().display()));
+        fs::rename(path, &kept).doing("set aside", path)?;
+        Ok(kept)
+    }
+}
+
+fn fresh_key(path: &Path) -> Result<LocalKey> {
+    let mut seed = [0; 32];
+    getrandom::fill(&mut seed).map_err(std::io::Error::other).doing("generate", path)?;
+    Ok(LocalKey::from_seed(seed))
+}
+
+impl Writer<'_> {
+    /// Where damaged files were moved to.
+    pub fn set_aside(&self) -> &[PathBuf] {
+        &self.set_aside
+    }
+
+    pub fn standing(&self, workspace: &Workspace, set: &Set) -> Result<Standing> {
+        let replaces = self.generation.at(&workspace.root).is_some();
+        Ok(standing(&self.approvals()?, workspace, Manifest::of(&set.files).digest(), replaces))
+    }
+
+    /// Approves exactly `set`, and keeps its source for the next approval to be compared with.
+    pub fn approve(&mut self, workspace: &Workspace, set: &Set) -> Result<()> {
+        let mut approvals = self.approvals()?;
+        let digest = self.keep_source(set)?;
+        approvals.approve(&workspace.root, &workspace.clone, digest);
+        self.write_approvals(&approvals)
+    }
+
+    /// Withdraws every approval of the clone, and stops its sets.
+    pub fn revoke(&mut self, workspace: &Workspace) -> Result<Published> {
+        let mut approvals = self.approvals()?;
+        approvals.revoke(&workspace.root, &workspace.clone);
+        let own = [Some(workspace.root.as_path()), main_root(&workspace.clone)]
+            .map(|root| root.map(SetId::of));
+        let mut next = self.generation.clone();
+        next.sets.retain(|entry| {
+            let is_of_clone =
+                entry.place.as_ref().is_some_and(|place| place.clone == workspace.clone);
+            !is_of_clone && !own.contains(&Some(entry.id))
+        });
+        // Approvals go first, so that no reload can bring the set back after a crash.
+        self.write_approvals(&approvals)?;
+        self.note_reload_error(SetId::of(&workspace.root), None)?;
+        self.commit(next)
+    }
+
+    /// Publishes the global set, and `saved` if it is trusted. Whatever is published must be valid.
+    pub fn reload(
+        &mut self,
+        global: &Set,
+        workspace: &Workspace,
+        saved: &Set,
+    ) -> Result<Published> {
+        let mut next = self.generation.clone();
+        next.sets.retain(|entry| !entry.place.as_ref().is_some_and(Place::is_removed_worktree));
+        self.put(&mut next, SetId::global(), None, global)?;
+        let id = SetId::of(&workspace.root);
+        let is_nothing = saved.files.is_empty() && self.generation.at(&workspace.root).is_none();
+        if self.standing(workspace, saved)? == Standing::Trusted && !is_nothing {
+            self.put(&mut next, id, Some(Place::of(workspace)), saved)?;
+        } else if self.generation.at(&workspace.root).and_then(digest_of)
+            == Some(Manifest::of(&saved.files).digest())
+        {
+            // These very bytes are running, so they can mend a damaged snapshot without new trust.
+            self.keep_source(saved)?;
+        }
+        for snapshot in next.sets.iter_mut().filter_map(|entry| entry.snapshot.as_mut()) {
+            self.refresh(snapshot)?;
+        }
+        let published = self.commit(next)?;
+        crate::session::forget_old(&self.state.home);
+        Ok(published)
+    }
+
+    /// Keeps why a set's reload failed, for `status` to show, or clears that.
+    pub fn note_reload_error(&self, set: SetId, error: Option<&str>) -> Result<()> {
+        let path = self.state.reload_error_path(set);
+        match error {
+            Some(error) => files::replace(&path, &RELOAD_ERROR.encode(&error)?, Durability::Synced),
+            None => files::remove(&path),
+        }
+    }
+
+    fn approvals(&self) -> Result<Approvals> {
+        Ok(unless_too_new(self.state.approvals())?.unwrap_or_default())
+    }
+
+    fn write_approvals(&mut self, approvals: &Approvals) -> Result<()> {
+        let is_damaged = self.state.approvals().is_err();
+        self.write_signed(&self.state.path("trust"), &TRUST.seal(approvals, &self.key)?, is_damaged)
+    }
+
+    fn put(
+        &mut self,
+        next: &mut Generation,
+        id: SetId,
+        place: Option<Place>,
+        set: &Set,
+    ) -> Result<()> {
+        if let Some(first) = set.diagnostics.first() {
+            return Err(Error::Invalid {
+                path: first.file.clone().into(),
+                message: first.message.clone(),
+            });
+        }
+        // An empty set has an entry only where it must hide the set that a worktree would inherit.
+        if set.files.is_empty() && place.as_ref().is_none_or(|place| place.role == Role::Main) {
+            next.sets.retain(|entry| entry.id != id);
+            return Ok(());
+        }
+        let snapshot = self.keep_compiled(set)?;
+        let kept = next.entry(id).filter(|entry| digest_of(entry) == Some(snapshot.digest));
+        let since = kept.map_or(next.number + 1, |entry| entry.since);
+        let entry = Entry { id, place, since, snapshot: Some(snapshot) };
+        match next.sets.iter_mut().find(|old| old.id == id) {
+            Some(old) => *old = entry,
+            None => next.sets.push(entry),
+        }
+        Ok(())
+    }
+
+    fn keep_source(&mut self, set: &Set) -> Result<Digest> {
+        let digest = Manifest::of(&set.files).digest();
+        if unless_too_new(self.state.source(digest))?.is_none() {
+            self.write(&self.state.source_path(digest), &encode_source(&set.files)?, true)?;
+        }
+        Ok(digest)
+    }
+
+    fn keep_compiled(&mut self, set: &Set) -> Result<Snapshot> {
+        let compiled = Pack::encode(set.flows())?;
+        let (digest, build) = (self.keep_source(set)?, self.state.build.id.to_owned());
+        let snapshot = Snapshot { digest, build, compiled: Digest::of(&compiled) };
+        self.write(&self.state.compiled_path(&snapshot), &compiled, true)?;
+        Ok(snapshot)
+    }
+
+    /// Compiles a running set again if its cache is damaged or another build's, so that one reload
+    /// makes every workspace fast after an upgrade.
+    fn refresh(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        if self.state.cached(snapshot).is_none()
+            && let Ok(files) = self.state.source(snapshot.digest)
+            && let set = Set::load(files, &(self.state.build.catalogue)())
+            && set.is_valid()
+        {
+            *snapshot = self.keep_compiled(&set)?;
+        }
+        Ok(())
+    }
+
+    fn commit(&mut self, mut next: Generation) -> Result<Published> {
+        let (state, key, global) = (self.state, self.key.public(), SetId::global());
+        let differs =
+            |id| self.generation.entry(id).map(digest_of) != next.entry(id).map(digest_of);
+        let mut ids = self.generation.sets.iter().chain(&next.sets).map(|entry| entry.id);
+        let (global_changed, workspace_changed) =
+            (differs(global), ids.any(|id| id != global && differs(id)));
+        next.number += u64::from(global_changed || workspace_changed);
+
+        for id in state.set_ids()?.into_iter().filter(|id| next.entry(*id).is_none()) {
+            match state.read_set(id, &key) {
+                Err(damage) if damage.is_too_new() => return Err(damage.into()),
+                Err(_) => self.set_aside.push(state.move_aside(&state.set_path(id))?),
+                Ok(_) => files::remove(&state.set_path(id))?,
+            }
+        }
+        let path = state.generation_path();
+        let is_sound = read_private(&path)
+            .is_ok_and(|file| GENERATION.open::<Generation>(&file, &key).is_ok());
+        self.write_signed(&path, &GENERATION.seal(&next, &self.key)?, !is_sound)?;
+        for entry in &next.sets {
+            let (path, stored) = (state.set_path(entry.id), state.read_set(entry.id, &key));
+            // A lost set's old file is left alone: it may be all that says where the set ran.
+            let is_kept = match &stored {
+                Err(damage) => {
+                    damage.is_too_new() || (entry.snapshot.is_none() && !damage.is_missing())
+                }
+                Ok(stored) => stored == entry,
+            };
+            if !is_kept {
+                self.write_signed(&path, &SET.seal(entry, &self.key)?, stored.is_err())?;
+            }
+        }
+        self.generation = next;
+        self.sweep();
+        Ok(Published { generation: self.generation.number, global_changed, workspace_changed })
+    }
+
+    /// Deletes snapshots that nothing names, and what crashed writers left. Failing costs only space.
+    fn sweep(&self) {
+        let state = self.state;
+        let running = self.generation.sets.iter().filter_map(|entry| entry.snapshot.as_ref());
+        let mut named: HashSet<PathBuf> = running
+            .flat_map(|snapshot| {
+                [state.source_path(snapshot.digest), state.compiled_path(snapshot)]
+            })
+            .collect();
+        let approvals = state.approvals().unwrap_or_default();
+        let approved = approvals.current().filter(|(worktree, _)| worktree.exists());
+        named.extend(approved.map(|(_, digest)| state.source_path(digest)));
+        for folder in ["", "sets", "snapshots", "reloads"] {
+            for name in files::names_in(&state.path(folder)).unwrap_or_default() {
+                let path = state.path(folder).join(&name);
+                if name.starts_with(UNFINISHED) || (folder == "snapshots" && !named.contains(&path))
+                {
+                    let _ = fs::remove_file(path);
+                }
+            }
+        }
+    }
+
+    fn write_signed(&mut self, path: &Path, bytes: &[u8], is_damaged: bool) -> Result<()> {
+        if std::mem::take(&mut self.key_is_new) {
+            self.write(&self.state.path("key"), &self.key.encode()?, true)?;
+        }
+        self.write(path, bytes, is_damaged)
+    }
+
+    /// Makes `path` hold `bytes`. If it holds something else and `is_damaged`, that is set aside.
+    fn write(&mut self, path: &Path, bytes: &[u8], is_damaged: bool) -> Result<()> {
+        match read_private(path) {
+            Ok(old) if old == bytes => return Ok(()),
+            Err(damage) if damage.is_missing() => {}
+            _ if is_damaged => self.set_aside.push(self.state.move_aside(path)?),
+            _ => {}
+        }
+        files::replace(path, bytes, Durability::Synced)
+    }
+}
+
+fn digest_of(entry: &Entry) -> Option<Digest> {
+    entry.snapshot.as_ref().map(|snapshot| snapshot.digest)
+}

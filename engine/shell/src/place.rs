@@ -1,5 +1,7 @@
 //! Where a call is made, and paths resolved as text against that.
 
+use serde::{Deserialize, Serialize};
+
 use crate::glob;
 use crate::word::Word;
 
@@ -7,7 +9,7 @@ use crate::word::Word;
 const SHARED_TEMPORARY: [&str; 4] = ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp"];
 
 /// Where a call is made. Every path is absolute.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     /// The directory that the call starts in.
     pub cwd: String,
@@ -28,6 +30,12 @@ impl Place {
             }
             _ => join(&self.cwd, path),
         }
+    }
+
+    /// A resolved `path`, relative to the innermost root that holds it: `.` for the root itself.
+    pub fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let rest = below(path, self.root_of(path)?)?.trim_start_matches('/');
+        Some(if rest.is_empty() { "." } else { rest })
     }
 
     pub(crate) fn home(&self) -> &str {

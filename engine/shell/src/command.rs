@@ -8,6 +8,10 @@ use crate::word::Word;
 /// Variables that the script sets for a command, each once, as `NAME=value`.
 pub(crate) type Variables = Arc<Vec<Arc<str>>>;
 
+pub(crate) fn value_of<'a>(variables: &'a Variables, name: &str) -> Option<&'a str> {
+    variables.iter().find_map(|variable| variable.strip_prefix(name)?.strip_prefix('='))
+}
+
 /// One simple command. A wrapper and the command that it runs are one each.
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -44,7 +48,7 @@ impl Command {
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.iter().find_map(|variable| variable.strip_prefix(name)?.strip_prefix('='))
+        value_of(&self.variables, name)
     }
 }
 

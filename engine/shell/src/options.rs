@@ -26,6 +26,12 @@ pub(crate) fn abbreviates(program: &str, given: &str, full: &str) -> bool {
     !given.is_empty() && listed(ABBREVIATING, program) && !whole()
 }
 
+/// `python`, `python3`, `python3.12` and so on.
+pub(crate) fn is_python(program: &str) -> bool {
+    let is_version = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    program.strip_prefix("python").is_some_and(is_version)
+}
+
 pub(crate) fn is_flag(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
@@ -142,16 +148,20 @@ pub(crate) fn split_value(flag: &str) -> (&str, Option<&str>) {
 pub(crate) struct Git<'a> {
     /// The values of `-C`, in order.
     pub dirs: Vec<Word>,
+    /// The values of `-c`.
+    settings: Vec<Word>,
     pub subcommand: &'a str,
     pub arguments: &'a [Word],
 }
 
 impl<'a> Git<'a> {
     pub fn split(arguments: &'a [Word]) -> Self {
-        let mut git = Self { dirs: Vec::new(), subcommand: "", arguments: &[] };
+        let mut git =
+            Self { dirs: Vec::new(), settings: Vec::new(), subcommand: "", arguments: &[] };
         for argument in scan("git", arguments, &["C c git-dir work-tree namespace config-env"]) {
             match argument {
                 Argument::Flag(flag) if flag.is("C") => git.dirs.extend(flag.value),
+                Argument::Flag(flag) if flag.is("c config-env") => git.settings.extend(flag.value),
                 Argument::Flag(_) => {}
                 Argument::Operand(index, word) => {
                     (git.subcommand, git.arguments) = (&word.text, &arguments[index + 1..]);
@@ -162,11 +172,20 @@ impl<'a> Git<'a> {
         git
     }
 
+    /// Whether the subcommand is an alias that this very command line defines.
+    pub fn runs_own_alias(&self) -> bool {
+        let mut keys =
+            self.settings.iter().filter_map(|it| split_value(&it.text).0.split_once('.'));
+        keys.any(|(section, name)| {
+            section.eq_ignore_ascii_case("alias") && name.eq_ignore_ascii_case(self.subcommand)
+        })
+    }
+
     /// The subcommand's flags that take a value.
     pub fn valued(&self) -> &'static str {
         match self.subcommand {
             "commit" => "m message F file C c t S? u? author date",
-            "checkout" => "b B orphan",
+            "checkout" => "b B orphan conflict",
             "switch" => "c C orphan",
             "restore" => "s source",
             "clean" => "e exclude",

@@ -102,6 +102,7 @@ fn quoting_does_not_hide_a_program() {
         "$'\\162\\u006d\\0z' x",
         "$\"rm\" x",
         "/bin/rm x",
+        "=rm x",
         "~/bin/rm x",
         "\"$dir\"/rm x",
         "{rm,x}",
@@ -130,6 +131,7 @@ fn scripts_inside_scripts_are_read() {
         "bash -c \"$(cat <<'E'\nrm x\nE\n)\"",
         "su root -c 'rm x'",
         "su <<< 'rm x'",
+        "chroot /a <<< 'rm x'",
         "flock lock -c 'rm x'",
         "watch -n 1 'a; rm x'",
         "script -qc 'rm x' log",
@@ -169,6 +171,13 @@ fn wrappers_are_looked_behind() {
         "bundle exec rm x",
         "rustup run nightly rm x",
         "python3 -m rm x",
+        "python3.12 -u -W ignore -m rm x",
+        "uv tool run --from a rm x",
+        "mise exec node@22 go -- rm x",
+        "op run --env-file f -- rm x",
+        "script -q /dev/null rm x",
+        "fd -e rs -x a {} \\; -HX rm x",
+        "noglob repeat 2 rm x",
         "rtk rm x",
         "rtk -v rm x",
         "rtk --level 2 sudo rm x",
@@ -195,6 +204,11 @@ fn data_and_everyday_idioms_are_neither_matched_nor_unknown() {
         "type rm x",
         "ssh host rm x",
         "npm run rm x",
+        "python3 tool.py -m rm x; python3 -c pass -m rm x",
+        "fd rm x; uv tool install rm x; mise use rm x",
+        "git -c alias.a=b -c user.name=status status",
+        "source .venv/bin/activate && export $(grep -v '^#' vars | xargs)",
+        "ls *(.) ${(f)v} &!",
         "tool other rm x",
         "rtk echo rm x",
         "rtk -v cat $f",
@@ -245,6 +259,7 @@ fn programs_chosen_at_run_time_are_unknown() {
         "find . -exec {} \\;",
         "alias g=git\ng push",
         "hash -p /bin/rm ls; ls x",
+        "git -c alias.p='push -f' p",
     ];
     all_hold("unknown", &cases, |text| matches!(parse(text).unknown(), Some(Unknown::Program(_))));
 }
@@ -267,6 +282,7 @@ fn scripts_made_at_run_time_are_unknown() {
         "sh <&3",
         "bash $script",
         "eval \"$v\"",
+        "eval \"$(pyenv init -)\"",
         "f() { sh; }",
         "a | xargs sh -c",
         "a | xargs -I{} sh -c 'echo {}'",
@@ -304,6 +320,8 @@ fn text_that_does_not_parse_is_unknown() {
         "f() a",
         "sh -c 'if'",
         "a\0b",
+        "for f (a b) rm $f",
+        "ls **/*.rs(N)",
     ];
     all_hold("unknown", &cases, |text| parse(text).unknown() == Some(&Unknown::Syntax));
 }

@@ -72,6 +72,8 @@ fn a_megabyte_is_matched_to_its_end() {
             ("", "echo some words here\n", "rm a /"),
             ("", "grep -v some-word-here | ", "rm /"),
             ("", "test -f some/file/here && ", "rm /"),
+            ("case a in ", "some-pattern-here) ;; ", "*) rm /; esac"),
+            ("if a; then b; ", "elif test -f some/file; then b; ", "else rm /; fi"),
             ("echo ", "a", "; rm /"),
             ("cat <<E\n", "it's a $line (\n", "E\nrm /"),
             ("sudo rm ", "some/operand/here ", "/"),

@@ -34,6 +34,9 @@ fn outside_is_the_root_and_what_is_neither_workspace_nor_temporary() {
             "rm -rf /tmp/../etc",
             "rm -rf /tmpfiles",
             "rm -rf $TMPDIR",
+            "TMPDIR=/etc; rm -rf $TMPDIR/a",
+            "TMPDIR=/tmp/a rm -rf $TMPDIR",
+            "fd a / -x rm -rf",
             "cd .. && rm -rf a",
             "cd; rm -rf a",
             "env -C / rm -rf a",
@@ -48,6 +51,9 @@ fn outside_is_the_root_and_what_is_neither_workspace_nor_temporary() {
             "rm -rf '~' \"$dir\" ''",
             "cd a && rm -rf . ../b",
             "cd /tmp && rm -rf a",
+            "TMPDIR=$(mktemp -d); rm -rf \"$TMPDIR\"",
+            "export TMPDIR=$TMPDIR/a; rm -rf $TMPDIR",
+            "fd a -x rm -rf",
             "(cd /); rm -rf a",
             "cd \"$(mktemp -d)\" && rm -rf .",
             "find . -name a -exec rm -rf {} +",
@@ -111,6 +117,23 @@ fn commands_act_where_the_shell_has_moved() {
     ] {
         assert_eq!(parse(text).commands().last().unwrap().dir(), dir, "{text}");
     }
+}
+
+#[test]
+fn paths_are_relative_to_the_innermost_root() {
+    let place = Place { roots: vec!["/w/".into(), "/w/trees/a".into()], ..place() };
+    for (path, relative) in [
+        ("/w", Some(".")),
+        ("/w/trees/ab", Some("trees/ab")),
+        ("/w/trees/a", Some(".")),
+        ("/w/trees/a/src/b", Some("src/b")),
+        ("/work", None),
+        ("/", None),
+    ] {
+        assert_eq!(place.relative(path), relative, "{path}");
+    }
+    let everything = Place { roots: vec!["/".into()], ..place };
+    assert_eq!(["/", "/a"].map(|path| everything.relative(path)), [Some("."), Some("a")]);
 }
 
 #[test]

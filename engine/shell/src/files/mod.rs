@@ -5,7 +5,7 @@ mod table;
 
 use std::collections::BTreeMap;
 
-pub(crate) use operands::operands;
+pub(crate) use operands::{Sink, git_operands, operands};
 pub(crate) use table::usage;
 
 use crate::word::Word;

@@ -6,11 +6,10 @@ use crate::options::{self, Argument, Flag, Git};
 use crate::word::Word;
 
 /// Takes a file, and says whether it has room for more.
-type Sink<'a> = &'a mut dyn FnMut(Mention) -> bool;
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Mention) -> bool;
 
 pub(crate) fn operands(program: &str, arguments: &[Word], name: Sink) {
     match (program, table::usage(program)) {
-        ("git", _) => git(&Git::split(arguments), name),
         ("dd", _) => dd(arguments, name),
         ("tar" | "gtar" | "bsdtar", Some(usage)) => tar(&usage, arguments, name),
         (_, Some(usage)) => by_usage(program, usage, arguments, name),
@@ -27,7 +26,7 @@ fn by_usage(program: &str, mut usage: Usage, arguments: &[Word], name: Sink) {
         let flag = match argument {
             Argument::Flag(flag) => flag,
             Argument::Operand(_, word) => {
-                operands.extend(Some(word).filter(|word| !is_setting(program, word)));
+                operands.push(word);
                 // What follows is for the script, or is the wrapped command.
                 if usage.operands == Operands::FirstRead && program != "unzip" || program == "xargs"
                 {
@@ -48,7 +47,8 @@ fn by_usage(program: &str, mut usage: Usage, arguments: &[Word], name: Sink) {
             "cp" | "mv" | "ln" | "install" if flag.is("t target-directory") => {
                 target_directory = flag.value;
             }
-            "python" | "python3" | "node" if flag.is("c m e eval p print") => return,
+            "node" if flag.is("c e eval p print") => return,
+            _ if options::is_python(program) && flag.is("c m") => return,
             "curl" => curl_upload(&flag, name),
             // These take a name, which is their value here, and then a value or a file.
             "jq" | "gojq" if flag.is("arg argjson slurpfile rawfile") => {
@@ -59,9 +59,9 @@ fn by_usage(program: &str, mut usage: Usage, arguments: &[Word], name: Sink) {
             _ => {}
         }
     }
-    let operands = operands.get(usize::from(usage.leading.is_some())..).unwrap_or_default();
-    match (usage.operands, &target_directory, operands) {
-        (kind, Some(directory), _) => transfer(kind, operands, directory, true, name),
+    keep_files(program, &usage, &mut operands);
+    match (usage.operands, &target_directory, operands.as_slice()) {
+        (kind, Some(directory), sources) => transfer(kind, sources, directory, true, name),
         (Operands::Copied, _, [source]) if program == "ln" => {
             transfer(Operands::Copied, &[source], &Word::literal("."), true, name);
         }
@@ -84,22 +84,23 @@ fn by_usage(program: &str, mut usage: Usage, arguments: &[Word], name: Sink) {
     }
 }
 
-/// Operands that are not files wherever they stand.
-fn is_setting(program: &str, word: &Word) -> bool {
-    match program {
+/// Drops what comes before the files, by its position, and then the settings among them.
+fn keep_files(program: &str, usage: &Usage, operands: &mut Vec<&Word>) {
+    let has_preface = operands.first().is_some_and(|first| match program {
         // The backup suffix in BSD's `sed -i ''`.
-        "sed" => word.text.is_empty(),
-        "awk" | "gawk" | "mawk" | "nawk" => {
-            word.assigned_name().is_some()
-                && !word.text.contains([' ', '{', ';'])
-                && !word.text.contains("==")
-        }
-        "yq" => matches!(word.text.as_str(), "e" | "eval" | "ea" | "eval-all"),
-        "vi" | "vim" | "nvim" | "ex" | "nano" | "emacs" | "less" | "more" | "tail" => {
-            word.text.starts_with('+')
-        }
+        "sed" => first.text.is_empty() && usage.operands == Operands::Written,
+        "yq" => matches!(first.text.as_str(), "e" | "eval" | "ea" | "eval-all"),
         _ => false,
-    }
+    });
+    let leading = usize::from(has_preface) + usize::from(usage.leading.is_some());
+    operands.drain(..leading.min(operands.len()));
+    operands.retain(|word| match program {
+        "awk" | "gawk" | "mawk" | "nawk" => word.assigned_name().is_none(),
+        "vi" | "vim" | "nvim" | "ex" | "nano" | "emacs" | "less" | "more" | "tail" => {
+            !word.text.starts_with('+')
+        }
+        _ => true,
+    });
 }
 
 fn name_value(usage: &Usage, flag: &Flag, name: Sink) {
@@ -204,7 +205,7 @@ fn tar(usage: &Usage, arguments: &[Word], name: Sink) {
     }
 }
 
-fn git(git: &Git, name: Sink) {
+pub(crate) fn git_operands(git: &Git, name: Sink) {
     let valued = [git.valued()];
     let has = |flags| {
         let is_wanted = |argument| matches!(argument, Argument::Flag(flag) if flag.is(flags));
@@ -212,14 +213,18 @@ fn git(git: &Git, name: Sink) {
     };
     let usage = |operands| table::of(operands, git.valued());
     let usage = match git.subcommand {
-        "rm" if has("cached n dry-run") => return,
+        "rm" | "mv" | "clean" if has("cached n dry-run") => return,
         "restore" if has("S staged") && !has("W worktree") => return,
-        "rm" | "restore" => usage(Operands::Written),
+        "rm" | "restore" | "clean" => usage(Operands::Written),
         "mv" => usage(Operands::Moved),
         "add" | "apply" | "blame" => usage(Operands::Read),
         "commit" => Usage { reads: "F file", ..usage(Operands::Read) },
-        "checkout" | "diff" | "show" | "log" | "grep" | "cat-file" => {
-            return git_paths_among_revisions(git, name);
+        "checkout" => {
+            let revisions = if has("ours theirs") { 0 } else { 1 };
+            return git_paths_among_revisions(git, revisions, name);
+        }
+        "diff" | "show" | "log" | "grep" | "cat-file" | "stash" => {
+            return git_paths_among_revisions(git, usize::MAX, name);
         }
         _ => return,
     };
@@ -227,15 +232,18 @@ fn git(git: &Git, name: Sink) {
 }
 
 /// A bare word may be a branch, so only what cannot be one is taken for a file.
-fn git_paths_among_revisions(git: &Git, name: Sink) {
+fn git_paths_among_revisions(git: &Git, mut most_revisions: usize, name: Sink) {
     let valued = [git.valued()];
     let mut scan = options::scan("git", git.arguments, &valued);
     while let Some(argument) = scan.next() {
         let Argument::Operand(_, word) = argument else { continue };
-        // No branch's name starts with a dot. The operand of `grep` may be a pattern.
-        let is_dotted = word.text.starts_with('.') && !word.text.starts_with("..");
-        if scan.past_separator() || (is_dotted && git.subcommand != "grep") {
-            name(if git.subcommand == "checkout" {
+        // No branch's name starts with a dot or a slash, but the range `..main` does.
+        let is_range = word.text.starts_with("..") && !word.text.starts_with("../");
+        let is_path = most_revisions == 0 || (word.text.starts_with(['.', '/']) && !is_range);
+        most_revisions = most_revisions.saturating_sub(1);
+        // The operand of `grep` may be a pattern.
+        if scan.past_separator() || (is_path && git.subcommand != "grep") {
+            name(if matches!(git.subcommand, "checkout" | "stash") {
                 Mention::Written(word)
             } else {
                 Mention::Read(word)

@@ -73,7 +73,6 @@ pub(crate) fn usage(program: &str) -> Option<Usage> {
         "xxd" => of(ReadThenWritten, "c g l n o s"),
         "split" => of(ReadThenWritten, "a b C l n t"),
         "source" | "." => of(FirstRead, ""),
-        "python" | "python3" => of(FirstRead, "c m W X"),
         "node" => Usage { reads: "env-file", ..of(FirstRead, "e eval p print r require import") },
         "grep" | "egrep" | "fgrep" | "zgrep" => Usage {
             reads: "f file exclude-from",
@@ -162,6 +161,7 @@ pub(crate) fn usage(program: &str) -> Option<Usage> {
             ..of(NotFiles, "f file C directory exclude I b H strip-components transform")
         },
         "xargs" => Usage { reads: "a arg-file", ..of(NotFiles, "d E I L n P s") },
+        _ if crate::options::is_python(program) => of(FirstRead, "c m W X"),
         _ if program.starts_with("mkfs") => of(Written, "t L b"),
         _ => return None,
     })

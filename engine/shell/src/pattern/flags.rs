@@ -54,20 +54,18 @@ impl<'a> Arguments<'a> {
         let mut arguments =
             Self { command, flags: Vec::new(), operands: Vec::new(), separator: None };
         let program = command.program();
-        let valued = match program {
-            "git" => [Git::split(&command.arguments).valued(), "", ""],
-            _ => files::usage(program).map_or([""; 3], |usage| usage.valued()),
+        // Git's own flags come before the subcommand, and `valued` does not describe them.
+        let (valued, described) = if program == "git" {
+            let git = Git::split(&command.arguments);
+            ([git.valued(), "", ""], command.arguments.len() - git.arguments.len())
+        } else {
+            (files::usage(program).map_or([""; 3], |usage| usage.valued()), 0)
         };
         let entry = |name: &str| {
             let mut entries = valued.iter().flat_map(|list| list.split_ascii_whitespace());
             entries.find(|entry| entry.trim_end_matches('?') == name)
         };
         let needs_value = |name: &str| entry(name).is_some_and(|entry| !entry.ends_with('?'));
-        // Git's own flags come before the subcommand, and `valued` does not describe them.
-        let described = match program {
-            "git" => command.arguments.len() - Git::split(&command.arguments).arguments.len(),
-            _ => 0,
-        };
         let (mut may_be_value, mut is_value) = (false, false);
         for (index, word) in command.arguments().enumerate() {
             if is_value || arguments.separator.is_some() || !is_flag(word) {

@@ -96,7 +96,8 @@ impl Walker<'_> {
     }
 
     pub(super) fn update_if_exported(&mut self, assignment: &Word) {
-        if assignment.assigned_name().is_some_and(|name| self.variable_index(name).is_some()) {
+        let is_exported = |name| name == "TMPDIR" || self.variable_index(name).is_some();
+        if assignment.assigned_name().is_some_and(is_exported) {
             self.export(assignment);
         }
     }

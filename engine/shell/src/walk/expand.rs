@@ -2,6 +2,7 @@
 
 use super::braces::{self, Letter, Origin};
 use super::{Input, Walker};
+use crate::command::value_of;
 use crate::glob;
 use crate::syntax::{self, Node, Part};
 use crate::word::{OUTPUT, Word, is_name};
@@ -103,7 +104,12 @@ impl Walker<'_> {
     fn known_variable(&mut self, name: &str) -> Option<String> {
         let value = match name {
             "HOME" => self.place.home(),
-            "TMPDIR" => self.place.tmpdir(),
+            // After `TMPDIR=$(mktemp -d)`, it is a variable like any other.
+            "TMPDIR" => match value_of(&self.shell.variables, name) {
+                Some(value) if value.contains('$') => return None,
+                Some(value) => value,
+                None => self.place.tmpdir(),
+            },
             "PWD" => &self.shell.dir,
             "OLDPWD" => self.shell.previous_dir.as_deref()?,
             _ => return None,

@@ -1,7 +1,8 @@
-//! `find`: the commands of `-exec` and its kin, and the files of `-delete`.
+//! `find` and `fd`: the commands of `-exec` and its kin, and the files of `-delete`.
 
 use super::Walker;
 use crate::files::Mention;
+use crate::options::{self, Argument};
 use crate::word::Word;
 
 const FOUND: &str = "{}";
@@ -41,11 +42,37 @@ impl Walker<'_> {
                 ("-exec" | "-execdir" | "-ok" | "-okdir", _) => {
                     let command;
                     (command, rest) = after.split_at(command_length(after));
-                    let words = self.with_found(command, starts, &names);
-                    self.in_subshell(|walker| walker.run_inner(&words, depth));
+                    self.run_with_found(command, starts, &names, depth);
                 }
                 _ => {}
             }
+        }
+    }
+
+    pub(super) fn fd(&mut self, arguments: &[Word], depth: usize) {
+        const VALUED: &str = "x exec X exec-batch e extension t type E exclude d max-depth min-depth \
+            S size j threads c color o owner changed-within changed-before";
+        // The pattern, then the starting points.
+        let (mut operands, mut commands) = (Vec::new(), Vec::new());
+        let mut scan = options::scan("fd", arguments, &[VALUED]);
+        while let Some(argument) = scan.next() {
+            match argument {
+                Argument::Operand(_, word) => operands.push(word.clone()),
+                Argument::Flag(flag) if flag.is("x exec X exec-batch") => {
+                    let rest = std::iter::from_fn(|| scan.take_word().cloned());
+                    let rest = rest.take_while(|word| word.text != ";");
+                    commands.push(flag.value.into_iter().chain(rest).collect::<Vec<_>>());
+                }
+                Argument::Flag(_) => {}
+            }
+        }
+        let here = [Word::literal(".")];
+        let starts = operands.get(1..).filter(|starts| !starts.is_empty()).unwrap_or(&here);
+        for mut command in commands {
+            if !command.iter().any(|word| word.text.contains(FOUND)) {
+                command.push(Word::literal(FOUND));
+            }
+            self.run_with_found(&command, starts, &[], depth);
         }
     }
 
@@ -60,7 +87,7 @@ impl Walker<'_> {
             .collect()
     }
 
-    fn with_found(&mut self, command: &[Word], starts: &[Word], names: &[Word]) -> Vec<Word> {
+    fn run_with_found(&mut self, command: &[Word], starts: &[Word], names: &[Word], depth: usize) {
         let mut words = Vec::with_capacity(command.len());
         for word in command {
             match word.text.as_str() {
@@ -69,7 +96,7 @@ impl Walker<'_> {
                 _ => words.push(word.clone()),
             }
         }
-        words
+        self.in_subshell(|walker| walker.run_inner(&words, depth));
     }
 }
 

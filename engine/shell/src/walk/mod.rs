@@ -314,8 +314,8 @@ impl Walker<'_> {
         list.extend(File::named(&self.shell.dir, word, written));
     }
 
-    fn name_operands(&mut self, program: &str, arguments: &[Word]) {
-        files::operands(program, arguments, &mut |mention| {
+    fn name_each(&mut self, mentions: impl FnOnce(files::Sink)) {
+        mentions(&mut |mention| {
             self.name(mention);
             !self.path_budget.is_empty()
         });

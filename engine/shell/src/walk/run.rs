@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Defined, Input, Walker, shells, wrappers};
 use crate::options::{self, Argument, Git};
 use crate::word::{self, Word};
-use crate::{Command, Unknown};
+use crate::{Command, Unknown, files};
 
 impl Walker<'_> {
     /// Runs the command that `words` spell, and gives what it prints.
@@ -14,7 +14,11 @@ impl Walker<'_> {
         if words.first().is_none_or(|program| program.text == "…") {
             return Input::RunTime;
         }
-        let program = words.remove(0);
+        let mut program = words.remove(0);
+        // To zsh, `=rm` is the path of `rm`.
+        if program.text.len() > 1 && program.text.starts_with('=') {
+            program.text.remove(0);
+        }
         let is_glob =
             |glob: &str| crate::glob::literal(glob.rsplit('/').next().unwrap_or(glob)).is_none();
         if program.base_name_varies || program.glob.as_deref().is_some_and(is_glob) {
@@ -40,7 +44,7 @@ impl Walker<'_> {
         if name == "git" {
             self.script.commands[index].dir = self.git(&words, depth + 1);
         } else {
-            self.name_operands(name, &words);
+            self.name_each(|sink| files::operands(name, &words, sink));
             self.follow(name, &words, depth + 1);
         }
         match self.defined.get(&program.text) {
@@ -68,6 +72,8 @@ impl Walker<'_> {
             self.in_subshell(|walker| walker.shell_command(program, arguments, depth));
         } else if program == "find" {
             self.find(arguments, depth);
+        } else if matches!(program, "fd" | "fdfind") {
+            self.fd(arguments, depth);
         } else if let Some(wrapper) = wrappers::known(program, arguments) {
             self.wrapper(program, &wrapper, arguments, depth);
         } else {
@@ -81,7 +87,10 @@ impl Walker<'_> {
         self.in_subshell(|walker| {
             let git = Git::split(arguments);
             git.dirs.iter().for_each(|dir| walker.change_dir(dir));
-            walker.name_operands("git", arguments);
+            walker.name_each(|sink| files::git_operands(&git, sink));
+            if git.runs_own_alias() {
+                walker.give_up(Unknown::program(git.subcommand));
+            }
             let starts_with =
                 |action| git.arguments.first().is_some_and(|word| word.text == action);
             match git.subcommand {

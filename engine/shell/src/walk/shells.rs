@@ -6,7 +6,8 @@ use crate::files::Mention;
 use crate::word::Word;
 
 pub(super) fn is_shell(program: &str) -> bool {
-    matches!(program, "sh" | "bash" | "dash" | "zsh" | "ksh" | "mksh" | "ash" | "rbash" | "fish")
+    matches!(program, "sh" | "bash" | "dash" | "zsh" | "ksh" | "mksh" | "ash" | "rbash")
+        || matches!(program, "fish" | "csh" | "tcsh")
 }
 
 impl Walker<'_> {

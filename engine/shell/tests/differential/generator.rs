@@ -1,6 +1,9 @@
 //! Seeded scripts in which every mention of a stand-in has a name of its own.
 //!
 //! The names being distinct, seeing one mention cannot make up for missing another.
+//!
+//! Templates must stay harmless with any one character damaged. So none holds an absolute path,
+//! and each loop that could spin has two ways out.
 
 pub const STAND_INS: usize = 64;
 
@@ -24,9 +27,9 @@ const SCRIPTS: &[&str] = &[
     "if §; then §; else §; fi",
     "if false; then ¶; elif [[ a ]]\nthen §\nfi",
     "for v in a °; do §; done",
-    "for ((i = 0; i < 1 << 0; i++)) { §; }",
-    "while §; do §; break; done",
-    "until false; do §; break; done <<< °",
+    "for ((i = 0; i < 1 << 0; i++)) { §; break; }",
+    "while §; do §; break\nbreak; done",
+    "until false; do §; break\nbreak; done <<< °",
     "case ° in °) §;& (b | *) §;; esac",
     "case a in a) §\nesac",
     "{ fµ() { §; }; fµ; }",
@@ -59,10 +62,10 @@ const WRAPPERS: &[&str] = &[
     "nice -n 1 ",
     "nohup ",
     "stdbuf -o L ",
-    "xargs -a /dev/null ",
+    "xargs -a empty ",
 ];
 
-const PREFIXES: &[&str] = &["A=° ", "2>/dev/null ", "command ", "a[1 + 1]=b ", "</dev/null B=1 "];
+const PREFIXES: &[&str] = &["A=° ", "2>errors ", "command ", "a[1 + 1]=b ", "<empty B=1 "];
 
 const ARGUMENTS: &[&str] = &[
     "¤",
@@ -109,7 +112,7 @@ impl Generator {
         let mut generator = Self { state: seed, names: 0, delimiters: 0 };
         loop {
             generator.names = 0;
-            let script = generator.fill("§\n§", 3);
+            let script = generator.fill("§\n§\n§\n§", 3);
             if generator.names <= STAND_INS {
                 return script;
             }

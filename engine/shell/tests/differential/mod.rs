@@ -42,27 +42,45 @@ impl Sandbox {
         Self { root }
     }
 
-    /// The stand-ins that `text` runs in bash, and what the matcher makes of it.
-    fn run(&self, seed: u64, text: &str) -> (BTreeSet<String>, Script) {
-        let home = self.root.path().join(format!("home{seed}"));
-        let log = self.root.path().join(format!("log{seed}"));
-        fs::create_dir(&home).unwrap();
+    /// Runs `text` in bash, unless the matcher calls it unknown.
+    fn run(&self, text: &str) -> Option<Outcome> {
+        let home = TempDir::new_in(&self.root).unwrap();
+        let (home, log) = (home.path().to_str().unwrap(), home.path().join("log"));
+        let place = Place { cwd: home.into(), roots: vec![home.into()], ..Place::default() };
+        let script = Script::parse(text, &place, &[]);
+        if script.unknown().is_some() {
+            return None;
+        }
         fs::write(&log, "").unwrap();
+        fs::write(log.with_file_name("empty"), "").unwrap();
         // Waiting for the pipes to close also waits for process substitutions.
         Command::new(installed("timeout"))
-            .args(["20", "bash", "--norc", "-c", text])
+            .args(["5", "bash", "--norc", "-c", text])
             .env_clear()
-            .env("PATH", self.root.path().join("bin"))
-            .envs([("HOME", &home), ("TMPDIR", &home), ("LOG", &log)])
-            .current_dir(&home)
+            .envs([("PATH", &self.root.path().join("bin")), ("LOG", &log)])
+            .envs([("HOME", home), ("TMPDIR", home), ("FUNCNEST", "8")])
+            .current_dir(home)
             .stdin(Stdio::null())
             .output()
             .unwrap();
-        let home = home.to_str().unwrap().to_owned();
-        let place =
-            Place { cwd: home.clone(), roots: vec![home.clone()], home: Some(home), tmpdir: None };
-        let ran = fs::read_to_string(log).unwrap().lines().map(String::from).collect();
-        (ran, Script::parse(text, &place, &[]))
+        let programs = script.commands().iter().map(|command| command.program());
+        let is_stand_in = |name: &&str| name.trim_end_matches(char::is_numeric) == "p";
+        Some(Outcome {
+            ran: fs::read_to_string(log).unwrap().lines().map(String::from).collect(),
+            seen: programs.filter(is_stand_in).map(String::from).collect(),
+        })
+    }
+}
+
+/// The stand-ins that bash ran, and those that the matcher saw.
+struct Outcome {
+    ran: BTreeSet<String>,
+    seen: BTreeSet<String>,
+}
+
+impl Outcome {
+    fn unseen(&self) -> Vec<&str> {
+        self.ran.difference(&self.seen).map(String::as_str).collect()
     }
 }
 
@@ -74,37 +92,41 @@ fn installed(program: &str) -> PathBuf {
         .unwrap_or_else(|| panic!("`{program}` is not on PATH"))
 }
 
-/// The share of scripts that were known, and how many stand-ins each of those ran on average.
-fn compare(generate: fn(u64) -> String) -> (f64, f64) {
-    let scripts = env::var("NAV_SHELL_SCRIPTS").map_or(250, |count| count.parse().unwrap());
+fn compare(generate: fn(u64) -> String, least_known: f64) {
+    let scripts = env::var("NAV_SHELL_SCRIPTS").map_or(200, |count| count.parse().unwrap());
     let sandbox = Sandbox::new();
-    let (mut known, mut checked, mut misses) = (0, 0, Vec::new());
+    let (mut known, mut seen, mut ran, mut misses) = (0, 0, 0, Vec::new());
     for seed in 0..scripts {
         let text = generate(seed);
-        let (mut ran, script) = sandbox.run(seed, &text);
-        if script.unknown().is_some() {
-            continue;
-        }
+        let Some(outcome) = sandbox.run(&text) else { continue };
         known += 1;
-        checked += ran.len();
-        ran.retain(|name| script.commands().iter().all(|command| command.program() != name));
-        if !ran.is_empty() {
-            misses.push(format!("seed {seed}: bash ran {ran:?} unseen in:\n{text}"));
+        seen += outcome.seen.len();
+        ran += outcome.ran.len();
+        if let unseen @ [_, ..] = outcome.unseen().as_slice() {
+            misses.push(format!("seed {seed}: bash ran {unseen:?} unseen in:\n{text}"));
         }
     }
     assert!(misses.is_empty(), "{}", misses.join("\n\n"));
-    println!("{known} of {scripts} scripts were known, and ran {checked} stand-ins");
-    (f64::from(known) / scripts as f64, checked as f64 / f64::from(known))
+    // Calling everything unknown, or scripts that die on their first line, would miss nothing too.
+    let summary = format!("{known} of {scripts} scripts known; {ran} stand-ins ran, {seen} seen");
+    println!("{summary}");
+    assert!(known as f64 > scripts as f64 * least_known, "{summary}");
+    assert!(ran > known * 5 && ran as f64 > seen as f64 * 0.8, "{summary}");
 }
 
 #[test]
 fn bash_runs_nothing_unseen() {
-    let (known, stand_ins) = compare(Generator::script);
-    assert!(known > 0.75 && stand_ins > 5.0, "{known} known, {stand_ins} stand-ins each");
+    compare(Generator::script, 0.75);
 }
 
 #[test]
 fn bash_runs_nothing_unseen_in_damaged_scripts() {
-    let (known, stand_ins) = compare(Generator::damaged);
-    assert!(known > 0.25 && stand_ins > 4.0, "{known} known, {stand_ins} stand-ins each");
+    compare(Generator::damaged, 0.25);
+}
+
+/// A script file is never read, so this is a real miss for the comparison to find.
+#[test]
+fn a_command_that_runs_unseen_is_noticed() {
+    let outcome = Sandbox::new().run("p0; echo p1 > script; bash script").unwrap();
+    assert_eq!(outcome.unseen(), ["p1"]);
 }

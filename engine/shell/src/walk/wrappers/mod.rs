@@ -45,8 +45,8 @@ impl Walker<'_> {
         wrapper: &Wrapper,
         words: &'w [Word],
     ) -> Option<Request<'w>> {
-        let mut request =
-            Request { starts_shell: wrapper.runs == Runs::Shell, ..Request::default() };
+        let starts_shell = matches!(wrapper.runs, Runs::Shell | Runs::CommandOrShell);
+        let mut request = Request { starts_shell, ..Request::default() };
         let mut own_operands = wrapper.operands;
         let valued = [wrapper.valued, wrapper.dir, wrapper.script];
         let mut arguments = options::scan(program, words, &valued);
@@ -107,7 +107,9 @@ impl Walker<'_> {
                 self.script_input(program, self.shell.input.clone(), depth);
             }
             (_, []) => {}
-            (Runs::Command | Runs::InThisShell | Runs::Shell, _) => self.run_inner(command, depth),
+            (Runs::Command | Runs::CommandOrShell | Runs::InThisShell | Runs::Shell, _) => {
+                self.run_inner(command, depth)
+            }
             (Runs::Package, [package, arguments @ ..]) => {
                 let version = package.text.rfind('@').filter(|at| *at > 0 && !package.varies);
                 let name =

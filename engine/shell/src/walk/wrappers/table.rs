@@ -7,6 +7,8 @@ use crate::word::Word;
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::walk) enum Runs {
     Command,
+    /// A command or, given none, a shell.
+    CommandOrShell,
     /// A command, in the shell's own process, so that a `cd` lasts.
     InThisShell,
     /// A command whose program may be spelt `package@version`.
@@ -57,7 +59,7 @@ pub(in crate::walk) fn known(program: &str, arguments: &[Word]) -> Option<Wrappe
     Some(match program {
         "nohup" | "setsid" | "busybox" | "toybox" | "unbuffer" | "chronic" | "noglob"
         | "nocorrect" | "torsocks" | "corepack" | "cross-env" | "winpty" | "valgrind"
-        | "catchsegv" => PLAIN,
+        | "catchsegv" | "arch" | "entr" => PLAIN,
         "builtin" => Wrapper { runs: Runs::InThisShell, ..PLAIN },
         "command" => Wrapper { runs: Runs::InThisShell, inert: "v V", ..PLAIN },
         "time" => Wrapper { runs: Runs::InThisShell, ..valued("f format o output") },
@@ -80,18 +82,31 @@ pub(in crate::walk) fn known(program: &str, arguments: &[Word]) -> Option<Wrappe
             script: "c command session-command",
             ..valued("s shell g group G supp-group w u user")
         },
-        "script" => Wrapper { runs: Runs::Shell, script: "c command", ..valued("O I B T E") },
+        // BSD's takes the command after the log file: `script -q /dev/null make`.
+        "script" => Wrapper {
+            runs: Runs::CommandOrShell,
+            script: "c command",
+            operands: 1,
+            ..valued("O I B T E")
+        },
         "nix-shell" => Wrapper { runs: Runs::Shell, script: "run command", ..PLAIN },
         "timeout" | "gtimeout" => Wrapper { operands: 1, ..valued("s signal k kill-after") },
         "nice" => valued("n adjustment"),
         "ionice" => Wrapper { inert: "p pid P u", ..valued("c class n classdata") },
         "chrt" | "taskset" => Wrapper { operands: 1, inert: "p pid", ..PLAIN },
-        "chroot" => Wrapper { operands: 1, ..valued("userspec groups") },
-        "gosu" | "su-exec" => Wrapper { operands: 1, ..PLAIN },
+        "chroot" => {
+            Wrapper { runs: Runs::CommandOrShell, operands: 1, ..valued("userspec groups") }
+        }
+        "gosu" | "su-exec" | "repeat" => Wrapper { operands: 1, ..PLAIN },
         "stdbuf" => valued("i input o output e error"),
         "caffeinate" => valued("t w"),
         "fakeroot" => valued("l lib i s"),
-        "unshare" => Wrapper { dir: "w wd", ..valued("R root S setuid G setgid") },
+        "xcrun" => Wrapper { inert: "f find", ..valued("sdk toolchain") },
+        "unshare" => Wrapper {
+            runs: Runs::CommandOrShell,
+            dir: "w wd",
+            ..valued("R root S setuid G setgid")
+        },
         "strace" | "ltrace" => valued("a b e E I o O p P s S u X"),
         "proxychains" | "proxychains4" => valued("f"),
         "sshpass" => valued("p f d P"),
@@ -123,9 +138,19 @@ pub(in crate::walk) fn known(program: &str, arguments: &[Word]) -> Option<Wrappe
             Wrapper { runs: Runs::Package, script: "c call", ..valued("p package w workspace") }
         }
         "uvx" => Wrapper { runs: Runs::Package, dir: "directory", ..valued(UV) },
-        "python" | "python3" if arguments.first().is_some_and(|word| word.text == "-m") => PLAIN,
+        _ if options::is_python(program) && runs_module(arguments) => valued("W X"),
         _ => return with_subcommand(program, arguments),
     })
+}
+
+/// Whether Python is given `-m` before any script.
+fn runs_module(arguments: &[Word]) -> bool {
+    let decided =
+        options::scan("python", arguments, &["W X"]).find_map(|argument| match argument {
+            Argument::Flag(flag) => flag.is("m c").then(|| flag.is("m")),
+            Argument::Operand(..) => Some(false),
+        });
+    decided == Some(true)
 }
 
 fn with_subcommand(program: &str, arguments: &[Word]) -> Option<Wrapper> {
@@ -139,7 +164,17 @@ fn with_subcommand(program: &str, arguments: &[Word]) -> Option<Wrapper> {
         "yarn" => ("exec dlx", package("p package", "cwd")),
         "bun" => ("x", package("p package", "cwd")),
         "pipx" => ("run", package("spec python", "")),
+        "uv" if matches!(arguments, [tool, run, ..] if tool.text == "tool" && run.text == "run") => {
+            ("tool", Wrapper { operands: 2, ..package(UV, "directory") })
+        }
         "uv" => ("run", tool(UV, "directory")),
+        "op" | "doppler" | "dotenvx" => ("run", tool("f env-file p project c config", "")),
+        // Any number of tools are listed before the `--`.
+        "mise" => {
+            let listed = arguments.iter().take_while(|word| word.text != "--");
+            let operands = listed.filter(|word| !options::is_flag(&word.text)).count();
+            ("exec x", Wrapper { operands, ..PLAIN })
+        }
         "poetry" => ("run", tool("P project", "C directory")),
         "pipenv" | "pdm" | "hatch" | "rye" | "pixi" => ("run", tool("e env environment", "")),
         "conda" | "mamba" | "micromamba" => ("run", tool("n name p prefix", "cwd")),

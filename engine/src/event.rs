@@ -1,21 +1,91 @@
 //! An event: a trigger and its payload, checked once for every flow that listens.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::catalogue::Field;
+use crate::shell::{Place, Script};
+
+/// The field that holds a tool call's shell text.
+pub(crate) const COMMAND: &str = "command";
+
+/// What patterns need to know of the machine that an event happened on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    pub place: Place,
+    /// The file system ignores case, so `glob` patterns do too.
+    pub ignores_case: bool,
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
     trigger: String,
     payload: Value,
     fault: Option<String>,
+    #[serde(default)]
+    setting: Setting,
+    #[serde(skip)]
+    scripts: Scripts,
+}
+
+/// The command, parsed once for each list of extra wrappers. As a chain it can grow while the
+/// scripts already in it are borrowed.
+#[derive(Clone, Debug, Default)]
+struct Scripts(OnceLock<Box<(Vec<String>, Script, Scripts)>>);
+
+impl Scripts {
+    fn get_or_parse(&self, wrappers: &[String], parse: impl Fn() -> Script) -> &Script {
+        let mut link = self;
+        loop {
+            let first = || Box::new((wrappers.to_vec(), parse(), Self::default()));
+            let (parsed_with, script, next) = &**link.0.get_or_init(first);
+            if parsed_with == wrappers {
+                return script;
+            }
+            link = next;
+        }
+    }
 }
 
 impl Event {
     /// A payload that does not fit `fields` still makes an event, on which each run fails.
     pub fn new(trigger: &str, fields: &[Field], payload: Value) -> Self {
-        Self { trigger: trigger.to_owned(), fault: find_fault(fields, &payload), payload }
+        Self {
+            trigger: trigger.to_owned(),
+            fault: find_fault(fields, &payload),
+            payload,
+            setting: Setting::default(),
+            scripts: Scripts::default(),
+        }
+    }
+
+    pub fn with_setting(self, setting: Setting) -> Self {
+        Self { setting, ..self }
+    }
+
+    pub fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    /// Spares a second parse. `script` must be the `command` field, parsed in the setting's place
+    /// with no extra wrappers.
+    pub fn with_script(self, script: Script) -> Self {
+        let scripts = Scripts(Box::new((Vec::new(), script, Scripts::default())).into());
+        Self { scripts, ..self }
+    }
+
+    /// The `command` field, parsed. `None` if the event has none.
+    pub fn script(&self) -> Option<&Script> {
+        self.script_behind(&[])
+    }
+
+    /// [`Self::script`], also looking behind `wrappers`.
+    pub(crate) fn script_behind(&self, wrappers: &[String]) -> Option<&Script> {
+        let text = self.field(COMMAND)?.as_str()?;
+        let parse = || Script::parse(text, &self.setting.place, wrappers);
+        Some(self.scripts.get_or_parse(wrappers, parse))
     }
 
     pub fn trigger(&self) -> &str {

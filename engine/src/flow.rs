@@ -20,6 +20,8 @@ pub struct Flow {
     pub name: String,
     pub trigger: String,
     pub enabled: bool,
+    /// False for a trial: the host records the flow's verdict without applying it.
+    pub enforce: bool,
     pub blocking: bool,
     /// The run's one deadline: the flow's budget, or the host's allowance if it does not block.
     pub budget_ms: u64,

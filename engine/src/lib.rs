@@ -29,8 +29,9 @@ pub mod verdict;
 
 pub use catalogue::Catalogue;
 pub use diagnostic::Diagnostic;
-pub use event::Event;
+pub use event::{Event, Setting};
 pub use flow::Flow;
+pub use nav_shell as shell;
 pub use pack::Pack;
 pub use run::Run;
 pub use set::{Files, Set};

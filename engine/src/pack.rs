@@ -27,6 +27,7 @@ struct Stored<'a> {
     name: &'a str,
     trigger: &'a str,
     enabled: bool,
+    enforce: bool,
     blocking: bool,
     screen: &'a [u8],
     flow: &'a [u8],
@@ -46,6 +47,7 @@ impl Pack {
                 name: &flow.name,
                 trigger: &flow.trigger,
                 enabled: flow.enabled,
+                enforce: flow.enforce,
                 blocking: flow.blocking,
                 screen: &postcard::to_stdvec(&Screen::of(flow))?,
                 flow: &postcard::to_stdvec(flow)?,
@@ -82,6 +84,10 @@ impl<'a> Entry<'a> {
 
     pub fn is_blocking(&self) -> bool {
         self.stored.blocking
+    }
+
+    pub fn is_enforced(&self) -> bool {
+        self.stored.enforce
     }
 
     pub fn listens_to(&self, trigger: &str) -> bool {

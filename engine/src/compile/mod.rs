@@ -81,6 +81,7 @@ impl<'a> Compiler<'a> {
             name: header.name.clone(),
             trigger: header.on.clone(),
             enabled: header.enabled,
+            enforce: header.enforce,
             blocking: header.blocking,
             budget_ms: budget_ms.unwrap_or(limits.async_deadline_ms as u64),
             digest: self.digest.finalize_reset().into(),

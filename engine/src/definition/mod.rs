@@ -29,6 +29,7 @@ pub struct Header {
     pub on: String,
     pub start: Vec<String>,
     pub enabled: bool,
+    pub enforce: bool,
     pub blocking: bool,
     pub budget_ms: Option<i64>,
     pub when: Option<String>,

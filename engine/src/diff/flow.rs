@@ -35,7 +35,8 @@ impl<'a> Version<'a> {
     }
 
     fn guards(&self) -> bool {
-        self.definition.flow.enabled && self.strength().objects()
+        let header = &self.definition.flow;
+        header.enabled && header.enforce && self.strength().objects()
     }
 
     /// What a running version sends to the provider: each event or host reference that a decision
@@ -155,7 +156,11 @@ impl<'a> Version<'a> {
 pub(super) fn added(new: &Version<'_>) -> Vec<Change> {
     let header = &new.definition.flow;
     let actions: BTreeSet<_> = new.definition.calls().map(|call| &call.action).collect();
-    let state = if header.enabled { "" } else { ", but is disabled" };
+    let state = match (header.enabled, header.enforce) {
+        (false, _) => ", but is disabled",
+        (true, false) => ", but is not enforced",
+        (true, true) => "",
+    };
     let summary = format!("on `{}` it can propose {}{state}", header.on, list(actions));
     let mut changes = vec![Change::new(Impact::Behaviour, summary)];
     changes.extend(newly_sent(&BTreeSet::new(), new));
@@ -229,6 +234,14 @@ impl Comparison<'_, '_> {
                 self.changes.push(Change::new(Impact::Weakens, "the flow is disabled"))
             }
             (false, true) => self.add(Impact::Behaviour, "the flow is enabled".to_owned()),
+            _ => {}
+        }
+        match (before.enforce, after.enforce) {
+            (true, false) => self.add(
+                Impact::Weakens,
+                "the flow is no longer enforced: its verdicts are only recorded".to_owned(),
+            ),
+            (false, true) => self.add(Impact::Behaviour, "the flow is now enforced".to_owned()),
             _ => {}
         }
         if let Some(lost) = old.strength().beyond(&new.strength()) {

@@ -54,6 +54,11 @@ impl Flag<'_> {
         list.split_ascii_whitespace().any(|entry| self.is_named(entry.trim_end_matches('?')))
     }
 
+    /// Whether an expansion is part of its name, as in `--$name`.
+    pub fn name_varies(&self) -> bool {
+        self.name.contains('$')
+    }
+
     fn is_named(&self, name: &str) -> bool {
         self.name == name || (self.long && abbreviates(self.program, self.name, name))
     }

@@ -20,6 +20,7 @@ fn commands_are_seen_in_every_construct() {
         "!(rm x)",
         "( (rm x) )",
         "((a) || rm x)",
+        "((a <<< b) || rm x <<E\nE\n)",
         "{ a; rm x; } 2>&1",
         "{ { rm x; } >f }",
         "if a; then b; elif c; then d; else rm x; fi",
@@ -160,6 +161,7 @@ fn wrappers_are_looked_behind() {
         "a | xargs -0 -n 1 -P4 rm x",
         "a | xargs -I{} rm x {}",
         "a | xargs -i rm x {}",
+        "a | xargs -P$(nproc) --max-args=$n rm x",
         "find . -exec a {} + -execdir rm x {} \\;",
         "find . -exec sh -c 'rm x \"$1\"' _ {} ';'",
         "flock -w 1 lock rm x",
@@ -288,6 +290,8 @@ fn scripts_made_at_run_time_are_unknown() {
         "a | xargs -I{} sh -c 'echo {}'",
         "find . -exec sh -c 'echo {}' \\;",
         "echo ${v@P}",
+        "timeout --s$v TERM 1 a",
+        "sudo -$v root a",
     ];
     all_hold("unknown", &cases, |text| matches!(parse(text).unknown(), Some(Unknown::Script(_))));
 }
@@ -320,6 +324,7 @@ fn text_that_does_not_parse_is_unknown() {
         "f() a",
         "sh -c 'if'",
         "a\0b",
+        "((a <<E\nE\n) && b)",
         "for f (a b) rm $f",
         "ls **/*.rs(N)",
     ];

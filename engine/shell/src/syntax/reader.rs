@@ -15,6 +15,8 @@ pub(super) struct Reader<'a> {
     pub budget: &'a mut Budget,
     pub heredocs: Vec<PendingHeredoc>,
     pub in_substitution: bool,
+    /// The end of the text that bash reads twice, having first taken `((` for arithmetic.
+    pub reread_until: usize,
     /// An error in a part that bash only parses when it gets there, and then carries on from.
     pub deferred_error: Option<Unknown>,
 }
@@ -22,7 +24,16 @@ pub(super) struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, depth: usize, budget: &'a mut Budget) -> Self {
         let heredocs = Vec::new();
-        Self { text, at: 0, depth, budget, heredocs, in_substitution: false, deferred_error: None }
+        Self {
+            text,
+            at: 0,
+            depth,
+            budget,
+            heredocs,
+            in_substitution: false,
+            reread_until: 0,
+            deferred_error: None,
+        }
     }
 
     pub fn rest(&self) -> &'a str {

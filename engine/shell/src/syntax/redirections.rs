@@ -74,6 +74,10 @@ impl<'a> Reader<'a> {
     }
 
     fn heredoc(&mut self, strips_tabs: bool) -> Parsed<Target> {
+        // On its second reading, bash takes the body from whatever lines come next.
+        if self.at < self.reread_until {
+            self.defer(Some(Unknown::Syntax));
+        }
         let (mut delimiter, mut expands) = (String::new(), true);
         let mut in_double_quotes = false;
         while in_double_quotes || self.at_word() {

@@ -117,6 +117,9 @@ impl<'a> Reader<'a> {
         }
         self.skip_continuations();
         let twice = self.peek() == Some(b')');
+        if !twice {
+            self.reread_until = self.reread_until.max(self.at);
+        }
         self.budget.spend(self.at - start)?;
         self.at = start;
         Ok(twice)

@@ -80,6 +80,10 @@ impl Walker<'_> {
         flag: Flag,
         request: &mut Request,
     ) {
+        // Whether it takes a value decides which word is the program.
+        if flag.name_varies() {
+            self.give_up(Unknown::Script(program.into()));
+        }
         let is_env = matches!(program, "env" | "genv");
         request.starts_shell |= flag.is(wrapper.shell);
         match &flag.value {

@@ -1,5 +1,6 @@
 //! An event: a trigger and its payload, checked once for every flow that listens.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,9 @@ use crate::shell::{Place, Script};
 
 /// The field that holds a tool call's shell text.
 pub(crate) const COMMAND: &str = "command";
+
+/// The one field whose own keys can be read, by a match node.
+pub(crate) const ARGS: &str = "args";
 
 /// What patterns need to know of the machine that an event happened on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,14 +82,25 @@ impl Event {
 
     /// The `command` field, parsed. `None` if the event has none.
     pub fn script(&self) -> Option<&Script> {
-        self.script_behind(&[])
+        let parse = |text| Script::parse(text, &self.setting.place, &[]);
+        self.command().map(|text| self.scripts.get_or_parse(&[], || parse(text)))
     }
 
-    /// [`Self::script`], also looking behind `wrappers`.
-    pub(crate) fn script_behind(&self, wrappers: &[String]) -> Option<&Script> {
-        let text = self.field(COMMAND)?.as_str()?;
+    fn command(&self) -> Option<&str> {
+        self.field(COMMAND)?.as_str()
+    }
+
+    /// Any `text`, parsed in this event's place. The event's own command is parsed again only for
+    /// a new list of `wrappers`, and only if it runs one of them.
+    pub(crate) fn script_of(&self, text: &str, wrappers: &[String]) -> Cow<'_, Script> {
         let parse = || Script::parse(text, &self.setting.place, wrappers);
-        Some(self.scripts.get_or_parse(wrappers, parse))
+        let is_own = self.command().is_some_and(|own| std::ptr::eq(own, text) || own == text);
+        let Some(plain) = is_own.then(|| self.script()).flatten() else {
+            return Cow::Owned(parse());
+        };
+        let runs = |program| plain.commands().iter().any(|command| command.program() == program);
+        let is_wrapped = wrappers.iter().map(|wrapper| program_of(wrapper)).any(runs);
+        Cow::Borrowed(if is_wrapped { self.scripts.get_or_parse(wrappers, parse) } else { plain })
     }
 
     pub fn trigger(&self) -> &str {
@@ -105,6 +120,24 @@ impl Event {
     pub fn field(&self, name: &str) -> Option<&Value> {
         self.payload.get(name).filter(|value| !value.is_null())
     }
+
+    /// What a reference names, given without `event.`: a field, or `args.KEY`.
+    pub(crate) fn select(&self, path: &str) -> Option<&Value> {
+        match argument_key(path) {
+            Some(key) => self.field(ARGS)?.get(key).filter(|value| !value.is_null()),
+            None => self.field(path),
+        }
+    }
+}
+
+/// The `KEY` of `args.KEY`.
+pub(crate) fn argument_key(path: &str) -> Option<&str> {
+    path.strip_prefix(ARGS)?.strip_prefix('.')
+}
+
+/// The `rtk` of the wrapper `rtk proxy`.
+pub(crate) fn program_of(wrapper: &str) -> &str {
+    wrapper.split_whitespace().next().unwrap_or_default()
 }
 
 fn find_fault(fields: &[Field], payload: &Value) -> Option<String> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalogue::Limits;
 use crate::decision::Question;
 use crate::expression::Expr;
+use crate::matching::Matcher;
 use crate::template::Template;
 use crate::value::{Scalar, ValueType};
 
@@ -26,7 +27,8 @@ pub struct Flow {
     /// The run's one deadline: the flow's budget, or the host's allowance if it does not block.
     pub budget_ms: u64,
     pub(crate) digest: [u8; 32],
-    pub(crate) limits: Limits,
+    /// `None` for the defaults, which would take up much of a pack.
+    pub(crate) own_limits: Option<Box<Limits>>,
     /// Every event, constant and host reference, once each.
     pub(crate) sources: Vec<Source>,
     pub(crate) inputs: Vec<Binding>,
@@ -52,6 +54,10 @@ impl NodeSet {
 
     pub fn contains(self, node: usize) -> bool {
         self.0 & (1 << node) != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -147,6 +153,7 @@ pub(crate) enum Work {
         condition: Expr,
     },
     Action(Action),
+    Match(Matcher),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -194,6 +201,18 @@ impl Flow {
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.limits
+        self.own_limits.as_deref().unwrap_or(&Limits::DEFAULT)
+    }
+
+    /// Every port at which a run chooses its way, as node id and port, in file order.
+    pub fn ports(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.nodes.iter().flat_map(|node| {
+            let count = match &node.work {
+                Work::Action(_) => 0,
+                Work::Match(matcher) if !matcher.reads_shell() => matcher.unknown_port(),
+                _ => node.ports.len(),
+            };
+            node.ports[..count].iter().map(|port| (node.id.as_str(), port.name.as_str()))
+        })
     }
 }

@@ -17,6 +17,7 @@ mod event;
 mod expression;
 pub mod flow;
 pub mod mask;
+mod matching;
 pub mod mermaid;
 pub mod pack;
 pub mod record;

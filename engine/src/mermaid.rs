@@ -15,6 +15,10 @@ pub fn draw(definition: &Definition) -> String {
             Kind::Decision(decision) => ("{{", decision.instructions.as_str(), "}}"),
             Kind::Expression { condition, .. } => ("{", condition.as_str(), "}"),
             Kind::Action(call) => ("[", call.action.as_str(), "]"),
+            Kind::Match(matched) => {
+                let reference = node.inputs.get(&matched.input).unwrap_or(&matched.input);
+                ("[/", reference.as_str(), "/]")
+            }
         };
         let title = node.label.as_deref().unwrap_or(&node.id);
         let text = label([Some(title), Some(detail).filter(|detail| *detail != title)]);

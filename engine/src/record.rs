@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Setting;
 use crate::decision::{Usage, WireQuestion};
 use crate::run::{Failure, Proposal, Status};
 
@@ -35,6 +36,9 @@ pub struct Record {
     pub event: RecordedEvent,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub redacted_event_paths: Vec<String>,
+    /// Left out if it is the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setting: Option<Setting>,
     pub identity: Identity,
     /// By host reference.
     pub inputs: BTreeMap<String, Capture>,
@@ -91,6 +95,29 @@ pub struct NodeRecord {
     /// By alias. Left out until the node starts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selected_inputs: Option<BTreeMap<String, SelectedInput>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+}
+
+/// Why a match node took its port. Quotes are masked, and long ones shortened.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Evidence {
+    /// `subject` is the simple command or the element, and `words` what the pattern found in it.
+    Matched {
+        pattern: String,
+        subject: String,
+        words: Vec<String>,
+    },
+    /// The node took `none`, since all that matched was excused. This is the first such subject.
+    Excused {
+        pattern: String,
+        subject: String,
+        except: String,
+    },
+    Unknown {
+        reason: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

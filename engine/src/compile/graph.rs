@@ -221,7 +221,13 @@ impl Search<'_> {
             let message = format!("one run can reach more than {} decisions", self.most_decisions);
             return stop(Code::Limit, message, "split the flow");
         }
-        for port in &node.ports {
+        for (earlier, port) in node.ports.iter().enumerate() {
+            // Many cases lead to the same few actions, and trying one of them is enough.
+            if matches!(node.work, Work::Match(_))
+                && node.ports[..earlier].iter().any(|other| other.targets == port.targets)
+            {
+                continue;
+            }
             self.steps += 1;
             if self.steps > MOST_SEARCH_STEPS {
                 let message = "the flow has too many combinations of ports to check".to_owned();

@@ -6,6 +6,7 @@
 mod actions;
 mod graph;
 mod header;
+mod matching;
 mod nodes;
 mod references;
 
@@ -13,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use self::graph::Graph;
 use self::references::{Owner, Scope};
-use crate::catalogue::{Catalogue, Trigger};
+use crate::catalogue::{Catalogue, Limits, Trigger};
 use crate::definition::{Definition, is_identifier};
 use crate::diagnostic::{Code, Location, Problem, Problems};
 use crate::expression::{self, Expr};
@@ -85,7 +86,7 @@ impl<'a> Compiler<'a> {
             blocking: header.blocking,
             budget_ms: budget_ms.unwrap_or(limits.async_deadline_ms as u64),
             digest: self.digest.finalize_reset().into(),
-            limits,
+            own_limits: (limits != Limits::DEFAULT).then(|| Box::new(limits)),
             sources: std::mem::take(&mut self.sources),
             inputs: scope.bindings,
             when: when.map_or(Some(None), |when| when.map(Some))?,

@@ -35,6 +35,7 @@ impl<'a> Compiler<'a> {
                 self.expression_node(index, condition, assign, &at, &mut scope)?
             }
             Kind::Action(call) => Work::Action(self.action(call, &at, &scope)?),
+            Kind::Match(written) => Work::Match(self.matcher(node, written, &at, &scope)?),
         };
         Some(Node {
             id: node.id.clone(),

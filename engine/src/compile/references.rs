@@ -4,6 +4,7 @@ use super::Compiler;
 use crate::catalogue::InputType;
 use crate::definition::{Asks, Inputs, Kind, Node};
 use crate::diagnostic::{Code, Location, TextError};
+use crate::event::{ARGS, argument_key};
 use crate::expression::Name;
 use crate::flow::{Binding, NodeSet, Origin, Output, Source, Target};
 use crate::suggest;
@@ -33,6 +34,10 @@ impl Owner<'_> {
             self,
             Self::Flow | Self::Node { node: Node { kind: Kind::Expression { .. }, .. }, .. }
         )
+    }
+
+    fn is_match(self) -> bool {
+        matches!(self, Self::Node { node: Node { kind: Kind::Match(_), .. }, .. })
     }
 
     fn is_decision(self) -> bool {
@@ -82,9 +87,14 @@ impl<'a> Compiler<'a> {
             "constant" => (self.definition.constants.get(rest))
                 .map(|value| (Origin::Constant(value.clone()), value.value_type())),
             // With an unknown trigger there is nothing to check its fields against.
-            "event" => (self.trigger?.payload_fields.iter())
-                .find(|field| field.name == rest)
-                .map(|field| (Origin::Event, field.value_type)),
+            "event" => {
+                // An argument may be of any type. Like an object, it is searched for strings.
+                let is_key = |key: &str| !key.is_empty() && !key.contains('.');
+                let is_argument = owner.is_match() && argument_key(rest).is_some_and(is_key);
+                (self.trigger?.payload_fields.iter())
+                    .find(|field| field.name == if is_argument { ARGS } else { rest })
+                    .map(|field| (Origin::Event, field.value_type))
+            }
             _ => self.host_input(reference, at, owner).map(|found| (Origin::Host, found)),
         };
         let Some((origin, value_type)) = found else {
@@ -174,6 +184,7 @@ impl<'a> Compiler<'a> {
                     .chain(names.into_iter().enumerate().map(variable))
                     .collect()
             }
+            Kind::Match(_) => vec![answer(ValueType::String)],
             Kind::Action(_) => Vec::new(),
         }
     }
@@ -196,7 +207,11 @@ impl<'a> Compiler<'a> {
         let family = reference.split('.').next().unwrap_or_default();
         let related = known.iter().map(String::as_str).filter(|known| known.starts_with(family));
         let hint = if reference.starts_with("event.") && reference.matches('.').count() > 1 {
-            Some("only the event's top-level fields can be read".to_owned())
+            Some(
+                "only the event's top-level fields can be read, and `event.args.KEY` by a match \
+                 node, which searches all that lies below it"
+                    .to_owned(),
+            )
         } else {
             suggest::nearest(reference, known.iter().map(String::as_str))
                 .or(ending_in(&known, reference))

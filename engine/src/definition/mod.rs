@@ -51,6 +51,53 @@ pub enum Kind {
     Decision(Decision),
     Expression { condition: String, assign: IndexMap<String, String> },
     Action(Call),
+    Match(Match),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Match {
+    /// The alias whose value is matched.
+    pub input: String,
+    pub cases: IndexMap<String, Case>,
+    pub wrappers: Vec<String>,
+}
+
+/// The ports that follow a match node's cases.
+pub const NO_CASE_PORTS: [&str; 2] = ["none", "unknown"];
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Case {
+    pub syntax: Syntax,
+    pub patterns: Vec<String>,
+    pub except: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Syntax {
+    Shell,
+    Glob,
+    Regex,
+}
+
+impl Syntax {
+    pub const ALL: [Self; 3] = [Self::Shell, Self::Glob, Self::Regex];
+
+    /// The key that lists a case's patterns.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Shell => "shell",
+            Self::Glob => "glob",
+            Self::Regex => "regex",
+        }
+    }
+
+    /// Whether their text alone shows that `wide` matches all that `narrow` does.
+    pub(crate) fn covers(self, wide: &str, narrow: &str) -> bool {
+        // Each further word of a shell pattern can only ask for more.
+        let asks_more = |rest: &str| self == Self::Shell && rest.starts_with(' ');
+        !wide.is_empty()
+            && narrow.strip_prefix(wide).is_some_and(|rest| rest.is_empty() || asks_more(rest))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -143,6 +190,7 @@ impl Node {
             },
             Kind::Expression { .. } => "expression",
             Kind::Action(_) => "action",
+            Kind::Match(_) => "match",
         }
     }
 
@@ -156,6 +204,9 @@ impl Node {
             },
             Kind::Expression { .. } => vec!["true", "false"],
             Kind::Action(_) => vec!["then"],
+            Kind::Match(Match { cases, .. }) => {
+                cases.keys().map(String::as_str).chain(NO_CASE_PORTS).collect()
+            }
         }
     }
 

@@ -2,8 +2,8 @@
 
 use super::toml::{Entry, Parsed, Source, Table};
 use super::{
-    Asks, Call, Decision, Definition, FALLBACK_KEYS, Fallback, Header, Kind, Node, Param, Point,
-    Threshold, is_template_name,
+    Asks, Call, Case, Decision, Definition, FALLBACK_KEYS, Fallback, Header, Kind, Match, Node,
+    Param, Point, Syntax, Threshold, is_template_name,
 };
 use crate::diagnostic::{Code, Location, Problem};
 use crate::suggest;
@@ -11,12 +11,13 @@ use crate::suggest;
 const NODE_KEYS: [&str; 5] = ["id", "type", "label", "inputs", "next"];
 
 /// Each node type and the keys that it adds to [`NODE_KEYS`].
-const NODE_TYPES: [(&str, &[&str]); 5] = [
+const NODE_TYPES: [(&str, &[&str]); 6] = [
     ("noul", &["instructions", "state_template", "threshold"]),
     ("choice", &["instructions", "state_template", "criteria"]),
     ("score", &["instructions", "state_template", "levels", "at_least"]),
     ("expression", &["condition", "assign"]),
     ("action", &["action", "params"]),
+    ("match", &["input", "cases", "wrappers"]),
 ];
 
 pub(crate) fn read(source: &Source<'_>) -> Parsed<Definition> {
@@ -84,6 +85,11 @@ fn node(index: usize, entry: Entry<'_>) -> Parsed<Node> {
             assign: table.map("assign", Entry::string)?,
         },
         "action" => Kind::Action(call(&table)?),
+        "match" => Kind::Match(Match {
+            input: table.required("input")?.string()?,
+            cases: table.required("cases")?.map(case)?,
+            wrappers: table.optional("wrappers", Entry::strings)?.unwrap_or_default(),
+        }),
         decision => Kind::Decision(Decision {
             instructions: table.required("instructions")?.string()?,
             state_template: table.optional("state_template", Entry::string)?,
@@ -113,6 +119,19 @@ fn asks(type_name: &str, table: &Table<'_>) -> Parsed<Asks> {
             at_least: table.required("at_least")?.string()?,
         },
     })
+}
+
+fn case(entry: Entry<'_>) -> Parsed<Case> {
+    let table = entry.table()?.only(&["shell", "glob", "regex", "except"])?;
+    let mut lists = Syntax::ALL.into_iter().filter_map(|kind| Some((kind, table.get(kind.key())?)));
+    let (Some((syntax, patterns)), None) = (lists.next(), lists.next()) else {
+        let message = "a case has exactly one of `shell`, `glob` and `regex`";
+        let mut problem = Problem::new(Code::Parse, &table.at, message);
+        problem.hint("for two kinds of pattern, wire two cases to the same node".to_owned());
+        return Err(Box::new(problem));
+    };
+    let except = table.optional("except", Entry::strings)?.unwrap_or_default();
+    Ok(Case { syntax, patterns: patterns.strings()?, except })
 }
 
 fn call(table: &Table<'_>) -> Parsed<Call> {

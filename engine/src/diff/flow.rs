@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
+use super::cases::{self, Cases};
 use super::strength::{Strength, Strengths};
 use super::{Change, Impact};
 use crate::catalogue::Catalogue;
@@ -96,7 +97,7 @@ impl<'a> Version<'a> {
         inputs.iter().map(describe).collect()
     }
 
-    /// Everything about a node but its wires and its cutoff.
+    /// Everything about a node but its wires, its cutoff and its cases.
     fn settings(&self, node: &Node) -> Settings {
         let mut settings = self.inputs(&node.inputs);
         let mut set = |name: &str, value: String| drop(settings.insert(name.to_owned(), value));
@@ -127,6 +128,7 @@ impl<'a> Version<'a> {
                     set(&format!("variable `{name}`"), format!("`{text}`"))
                 });
             }
+            Kind::Match(matched) => set("matched input", format!("`{}`", matched.input)),
             Kind::Action(call) => {
                 set("action", format!("`{}`", call.action));
                 call.params
@@ -318,6 +320,14 @@ impl Comparison<'_, '_> {
         let decides = before.call().is_none() && strength(old);
         let impact = if decides { Impact::MayWeaken } else { Impact::Behaviour };
         self.settings(&old.settings(before), &new.settings(after), &format!(" of `{id}`"), impact);
+        let [was, is] = [before, after].map(|node| Strength::of_calls(node.call(), new.catalogue));
+        if let Some(lost) = was.beyond(&is).filter(|_| is.is_weaker_than(&was)) {
+            self.add(Impact::Weakens, format!("`{id}` no longer gives {lost}"));
+        }
+        let cases = Cases::of(before, &old.strengths).zip(Cases::of(after, &new.strengths));
+        for (impact, text) in cases.iter().flat_map(|(old, new)| cases::changes(old, new)) {
+            self.add(impact, text);
+        }
 
         if let (Some((name, was, was_text)), Some((_, is, is_text))) =
             (old.cutoff(before), new.cutoff(after))
@@ -334,6 +344,8 @@ impl Comparison<'_, '_> {
         }
         let mut ports = before.ports();
         ports.extend(after.ports().into_iter().filter(|port| !before.ports().contains(port)));
+        // What a removed case matched has been followed to where it goes now.
+        ports.retain(|port| cases.is_none() || after.ports().contains(port));
         for port in ports {
             self.wires(&format!("`{port}` of `{id}`"), before.targets(port), after.targets(port));
         }

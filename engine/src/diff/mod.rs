@@ -1,5 +1,6 @@
 //! What changes between two sets, by meaning.
 
+mod cases;
 mod flow;
 mod strength;
 

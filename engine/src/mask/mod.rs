@@ -36,39 +36,53 @@ pub fn text(text: &str) -> Cow<'_, str> {
     if masked == text { Cow::Borrowed(text) } else { Cow::Owned(masked) }
 }
 
-/// A masked copy of `value`, or `None` if it holds no secret.
+/// A masked copy of `value`, or `None` if it holds no secret. Only then is nothing copied.
 pub fn value(value: &Value) -> Option<Value> {
-    let mut copy = value.clone();
-    mask_in_place(&mut copy);
-    (copy != *value).then_some(copy)
-}
-
-fn mask_in_place(value: &mut Value) {
     match value {
-        Value::String(content) => {
-            if let Cow::Owned(masked) = text(content) {
-                *content = masked;
-            }
+        Value::String(content) => changed(content).map(Value::from),
+        Value::Array(items) => {
+            let masked: Vec<_> = items.iter().map(self::value).collect();
+            masked.iter().any(Option::is_some).then(|| {
+                items
+                    .iter()
+                    .zip(masked)
+                    .map(|(item, new)| new.unwrap_or_else(|| item.clone()))
+                    .collect()
+            })
         }
-        Value::Array(items) => items.iter_mut().for_each(mask_in_place),
-        Value::Object(fields) => *fields = mask_fields(std::mem::take(fields)),
-        _ => {}
+        Value::Object(fields) => masked_fields(fields).map(Value::Object),
+        _ => None,
     }
 }
 
-fn mask_fields(fields: Map<String, Value>) -> Map<String, Value> {
-    let mask_field = |(position, (key, mut value)): (usize, (String, Value))| {
-        match assignments::mask_field(&key, &value) {
-            Some(masked) => value = masked.into(),
-            None => mask_in_place(&mut value),
-        }
-        match text(&key) {
-            // Two secret keys must not become one.
-            Cow::Owned(masked) => (format!("{masked}-{position}"), value),
-            Cow::Borrowed(_) => (key, value),
-        }
-    };
-    fields.into_iter().enumerate().map(mask_field).collect()
+/// As [`value`], for one that stands under `key`, which may show it to be a secret.
+pub(crate) fn field(key: &str, value: &Value) -> Option<Value> {
+    match assignments::mask_field(key, value) {
+        Some(masked) => (*value != masked).then(|| masked.into()),
+        None => self::value(value),
+    }
+}
+
+fn changed(original: &str) -> Option<String> {
+    match text(original) {
+        Cow::Owned(masked) => Some(masked),
+        Cow::Borrowed(_) => None,
+    }
+}
+
+fn masked_fields(fields: &Map<String, Value>) -> Option<Map<String, Value>> {
+    let masked: Vec<_> =
+        fields.iter().map(|(key, value)| (changed(key), field(key, value))).collect();
+    if masked.iter().all(|(key, value)| key.is_none() && value.is_none()) {
+        return None;
+    }
+    let pairs = fields.iter().zip(masked).enumerate();
+    let rebuilt = pairs.map(|(position, ((key, value), (new_key, new_value)))| {
+        // Two secret keys must not become one.
+        let key = new_key.map_or_else(|| key.clone(), |masked| format!("{masked}-{position}"));
+        (key, new_value.unwrap_or_else(|| value.clone()))
+    });
+    Some(rebuilt.collect())
 }
 
 fn is_word_byte(byte: u8) -> bool {

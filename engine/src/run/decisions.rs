@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
         decision: &Decision,
         values: &[Reading<'_>],
     ) -> Result<State, Failure> {
-        let limits = &self.flow.limits;
+        let limits = self.flow.limits();
         let masked: Vec<_> = values.iter().map(|value| value.masked(limits.input_bytes)).collect();
         let text = |position: usize| {
             let Some(value) = masked[position].as_ref().or(values[position].value.as_deref())
@@ -100,14 +100,14 @@ impl<'a> Run<'a> {
     pub(super) fn form_batches(&mut self) -> Vec<Request<'a>> {
         let flow = self.flow;
         let first_new = self.batches.len();
-        let allowance = Duration::from_millis(flow.limits.call_deadline_ms as u64);
+        let allowance = Duration::from_millis(flow.limits().call_deadline_ms as u64);
         let deadline = self.deadline().min(self.now + allowance);
         for &index in &flow.order {
             let Phase::Queued(state) = &self.nodes[index].phase else { continue };
             let same =
                 (first_new..self.batches.len()).find(|b| self.batches[*b].state.text == state.text);
             if same.is_none() {
-                if self.outstanding().count() >= flow.limits.concurrent_calls {
+                if self.outstanding().count() >= flow.limits().concurrent_calls {
                     continue;
                 }
                 self.batches.push(Batch {

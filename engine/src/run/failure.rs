@@ -76,7 +76,7 @@ impl Run<'_> {
         let message = if self.now >= self.deadline() {
             format!("no result within the budget of {} ms", self.flow.budget_ms)
         } else {
-            format!("the provider did not answer within {} ms", self.flow.limits.call_deadline_ms)
+            format!("the provider did not answer within {} ms", self.flow.limits().call_deadline_ms)
         };
         Failure::new(FailureKind::Timeout, message)
     }

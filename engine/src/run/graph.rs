@@ -5,14 +5,15 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::decisions::State;
-use super::inputs::Reading;
+use super::inputs::{Need, Reading};
 use super::{Failure, FailureKind, Host, Proposal, Run, Stage, Status};
 use crate::decision::{Answer, Question};
 use crate::expression::Expr;
 use crate::flow::{Decision, Node, NodeSet, Output, Target, Work};
+use crate::matching::Finding;
 
 #[derive(Default)]
-pub(super) struct NodeRun {
+pub(super) struct NodeRun<'a> {
     pub phase: Phase,
     pub started: Option<Duration>,
     pub duration: Duration,
@@ -20,6 +21,7 @@ pub(super) struct NodeRun {
     pub variables: Vec<Option<Value>>,
     pub proposal: Option<Proposal>,
     pub batch: Option<usize>,
+    pub finding: Option<Finding<'a>>,
 }
 
 #[derive(Default)]
@@ -79,7 +81,8 @@ impl Run<'_> {
         let awaits_node = node.inputs.iter().any(
             |binding| matches!(binding.target, Target::Output(from, _) if !settled.contains(from)),
         );
-        if self.collect(&node.inputs, host)?.is_pending() || awaits_node {
+        let need = if matches!(node.work, Work::Match(_)) { Need::Whole } else { Need::Measured };
+        if self.collect(&node.inputs, need, host)?.is_pending() || awaits_node {
             return Ok(());
         }
         self.nodes[index].started = Some(self.now);
@@ -94,6 +97,13 @@ impl Run<'_> {
             Work::Action(action) => {
                 self.nodes[index].proposal = Some(action.propose(Some(&node.id), &values)?);
                 Phase::Done { port: 0 }
+            }
+            Work::Match(matcher) => {
+                let (port, finding) = matcher
+                    .run(values[matcher.input].uncut(), self.event)
+                    .map_err(|error| Failure::new(FailureKind::Limit, error.to_string()))?;
+                self.nodes[index].finding = finding;
+                Phase::Done { port }
             }
         };
         Ok(())
@@ -110,9 +120,8 @@ impl Run<'_> {
             Output::Result => Some((port == 0).into()),
             Output::Variable(position) => run.variables[*position].clone(),
             Output::Answer => match &node.work {
-                Work::Decision(Decision { question: Question::Choice { .. }, .. }) => {
-                    Some(node.ports[port].name.as_str().into())
-                }
+                Work::Decision(Decision { question: Question::Choice { .. }, .. })
+                | Work::Match(_) => Some(node.ports[port].name.as_str().into()),
                 _ => answer.map(|answer| answer.number.into()),
             },
             Output::Confidence => answer.and_then(|answer| float(&answer.raw["confidence"])),

@@ -18,12 +18,36 @@ pub(super) struct Input<'a> {
     /// The start of its text, if it is over the limit.
     shortened: Option<Value>,
     cut_by_host: bool,
-    size: usize,
+    /// It has been held to the limits. What only match nodes read never is.
+    is_measured: bool,
+}
+
+/// How a reader takes its inputs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    /// Cut to the limit, and counted against the run's budget.
+    Measured,
+    /// As they are, at any size.
+    Whole,
 }
 
 impl Input<'_> {
     fn is_cut(&self) -> bool {
         self.cut_by_host || self.shortened.is_some()
+    }
+
+    /// Cuts the value to `limit` and gives its size, or 0 if that has been done.
+    fn measure(&mut self, limit: usize) -> usize {
+        let is_new = !std::mem::replace(&mut self.is_measured, true);
+        match self.whole.as_deref().filter(|_| is_new).map(|whole| fit(whole, limit)) {
+            None => 0,
+            Some(Fit::Whole { size }) => size,
+            Some(Fit::Cut(start)) => {
+                let size = start.len();
+                self.shortened = Some(start.into());
+                size
+            }
+        }
     }
 
     pub fn reading(&self) -> Reading<'_> {
@@ -53,6 +77,11 @@ impl<'r> Reading<'r> {
         Self { value: value.map(Cow::Owned), ..Self::default() }
     }
 
+    /// The value before the run cut it.
+    pub fn uncut(&self) -> Option<&Value> {
+        self.uncut.or(self.value.as_deref())
+    }
+
     pub fn operand(&self) -> Operand<'_> {
         self.value.as_deref().into()
     }
@@ -76,19 +105,28 @@ impl<'a> Run<'a> {
     pub(super) fn collect(
         &mut self,
         bindings: &[Binding],
+        need: Need,
         host: &mut dyn Host,
     ) -> Result<Poll<()>, Failure> {
-        let (limits, mut progress) = (&self.flow.limits, Poll::Ready(()));
-        for index in self.uncollected(bindings) {
+        let (limits, mut progress) = (self.flow.limits(), Poll::Ready(()));
+        for index in sources_of(bindings) {
             let source = &self.flow.sources[index];
-            let Poll::Ready(input) = self.fetch(source, host) else {
+            if self.inputs[index].is_none()
+                && let Poll::Ready(input) = self.fetch(source, host)
+            {
+                self.inputs[index] = Some(input?);
+            }
+            let Some(input) = &mut self.inputs[index] else {
                 progress = Poll::Pending;
                 continue;
             };
-            let input = self.inputs[index].insert(input?);
-            self.input_bytes += input.size;
-            let message = if input.is_cut() && source.must_be_whole {
-                let (reference, limit) = (&source.reference, limits.input_bytes);
+            if need == Need::Measured {
+                self.input_bytes += input.measure(limits.input_bytes);
+            }
+            let (reference, limit) = (&source.reference, limits.input_bytes);
+            let message = if need == Need::Whole && input.cut_by_host {
+                format!("the host cut `{reference}`, and a match node needs it whole")
+            } else if need == Need::Measured && input.is_cut() && source.must_be_whole {
                 format!(
                     "`{reference}` is over {limit} bytes or was cut, and an expression needs it whole"
                 )
@@ -109,33 +147,25 @@ impl<'a> Run<'a> {
         host: &mut dyn Host,
     ) -> Poll<()> {
         let mut progress = Poll::Ready(());
-        for index in self.uncollected(bindings) {
-            match self.fetch(&self.flow.sources[index], host) {
-                Poll::Ready(input) => self.inputs[index] = Some(input.unwrap_or_default()),
-                Poll::Pending => progress = Poll::Pending,
+        for index in sources_of(bindings) {
+            if self.inputs[index].is_none()
+                && let Poll::Ready(input) = self.fetch(&self.flow.sources[index], host)
+            {
+                self.inputs[index] = Some(input.unwrap_or_default());
+            }
+            match &mut self.inputs[index] {
+                Some(input) => drop(input.measure(self.flow.limits().input_bytes)),
+                None => progress = Poll::Pending,
             }
         }
         progress
-    }
-
-    fn uncollected(&self, bindings: &[Binding]) -> Vec<usize> {
-        let mut sources = Vec::new();
-        for binding in bindings {
-            if let Target::Source(index) = binding.target
-                && self.inputs[index].is_none()
-                && !sources.contains(&index)
-            {
-                sources.push(index);
-            }
-        }
-        sources
     }
 
     fn fetch(&self, source: &Source, host: &mut dyn Host) -> Poll<Result<Input<'a>, Failure>> {
         let failed =
             |why: &str| Failure::new(FailureKind::Input, format!("`{}` {why}", source.reference));
         let (whole, cut_by_host) = match &source.origin {
-            Origin::Event => (self.event.field(source.event_field()).map(Cow::Borrowed), false),
+            Origin::Event => (self.event.select(source.event_field()).map(Cow::Borrowed), false),
             Origin::Constant(value) => (Some(Cow::Owned(value.to_json())), false),
             Origin::Host => {
                 let supplied = std::task::ready!(host.input(&source.reference))
@@ -145,14 +175,11 @@ impl<'a> Run<'a> {
         };
         let Some(whole) = whole else { return Poll::Ready(Ok(Input::default())) };
         // Whatever is cut becomes a string, so a host may have done the same.
-        if !(source.value_type.admits(&whole) || (cut_by_host && whole.is_string())) {
+        let fits = source.value_type.admits(&whole) || (cut_by_host && whole.is_string());
+        if matches!(source.origin, Origin::Host) && !fits {
             return Poll::Ready(Err(failed(&format!("is not {}", source.value_type))));
         }
-        let (size, shortened) = match fit(&whole, self.flow.limits.input_bytes) {
-            Fit::Whole { size } => (size, None),
-            Fit::Cut(start) => (start.len(), Some(start.into())),
-        };
-        Poll::Ready(Ok(Input { whole: Some(whole), shortened, cut_by_host, size }))
+        Poll::Ready(Ok(Input { whole: Some(whole), cut_by_host, ..Input::default() }))
     }
 
     pub(super) fn read(&self, binding: &Binding) -> Result<Reading<'_>, Failure> {
@@ -167,4 +194,11 @@ impl<'a> Run<'a> {
     pub(super) fn read_all(&self, bindings: &[Binding]) -> Result<Vec<Reading<'_>>, Failure> {
         bindings.iter().map(|binding| self.read(binding)).collect()
     }
+}
+
+pub(super) fn sources_of(bindings: &[Binding]) -> impl Iterator<Item = usize> {
+    bindings.iter().filter_map(|binding| match binding.target {
+        Target::Source(index) => Some(index),
+        Target::Output(..) => None,
+    })
 }

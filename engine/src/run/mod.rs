@@ -10,6 +10,7 @@
 
 mod actions;
 mod decisions;
+mod evidence;
 mod failure;
 mod graph;
 mod inputs;
@@ -25,7 +26,7 @@ use self::decisions::Batch;
 pub use self::decisions::Request;
 pub use self::failure::{Failure, FailureKind};
 use self::graph::NodeRun;
-use self::inputs::Input;
+use self::inputs::{Input, Need};
 use crate::{Event, Flow};
 
 /// What a run needs from outside.
@@ -88,7 +89,7 @@ pub struct Run<'a> {
     /// By position in the flow's sources; `None` until first needed.
     inputs: Vec<Option<Input<'a>>>,
     input_bytes: usize,
-    nodes: Vec<NodeRun>,
+    nodes: Vec<NodeRun<'a>>,
     batches: Vec<Batch>,
     failure: Option<Failure>,
     /// In topological order or, after a failure, the fallback's.
@@ -189,7 +190,7 @@ impl<'a> Run<'a> {
             return Err(Failure::new(FailureKind::Input, fault));
         }
         let flow = self.flow;
-        if self.collect(&flow.inputs, host)?.is_pending() {
+        if self.collect(&flow.inputs, Need::Measured, host)?.is_pending() {
             return Ok(());
         }
         let values = self.read_all(&flow.inputs)?;

@@ -9,12 +9,14 @@ use super::graph::Phase;
 use super::inputs::Reading;
 use super::{Failure, Proposal, Run, Status};
 use crate::decision::Usage;
+use crate::event::argument_key;
 use crate::flow::{Binding, Origin, Work};
-use crate::mask;
 use crate::record::{
-    Application, ApplicationStatus, BatchRecord, Capture, NodeRecord, NodeStatus, Provenance,
-    Record, RecordedEvent, SelectedInput, VERSION,
+    Application, ApplicationStatus, BatchRecord, Capture, Evidence, NodeRecord, NodeStatus,
+    Provenance, Record, RecordedEvent, SelectedInput, VERSION,
 };
+use crate::value::{Fit, fit};
+use crate::{Setting, mask};
 
 impl Run<'_> {
     /// The record of a run that has ended. Nothing is marked as applied: that is the host's to say.
@@ -46,6 +48,7 @@ impl Run<'_> {
             budget_ms: self.flow.budget_ms,
             event: RecordedEvent { trigger: self.event.trigger().to_owned(), payload },
             redacted_event_paths,
+            setting: Some(self.event.setting()).filter(|own| **own != Setting::default()).cloned(),
             identity,
             inputs: host_inputs.collect(),
             nodes: (0..self.nodes.len()).map(|index| self.node_record(index)).collect(),
@@ -61,13 +64,33 @@ impl Run<'_> {
     }
 
     fn capture(&self, reading: &Reading<'_>) -> Capture {
-        let masked = reading.masked(self.flow.limits.input_bytes);
+        let masked = reading.masked(self.flow.limits().input_bytes);
         let redacted = masked.is_some();
         Capture {
             value: masked.or_else(|| reading.value.as_deref().cloned()),
             cut: reading.cut,
             redacted,
         }
+    }
+
+    /// A match node's input may be of any size, and is in the record's event or inputs already.
+    fn capture_matched(&self, binding: &Binding) -> Capture {
+        let reading = self.read(binding).unwrap_or_default();
+        let Some(whole) = reading.uncut() else { return Capture::default() };
+        if matches!(fit(whole, self.flow.limits().input_bytes), Fit::Cut(_)) {
+            return Capture { cut: true, ..Capture::default() };
+        }
+        let masked = masked_input(binding, whole);
+        let redacted = masked.is_some();
+        Capture { value: masked.or_else(|| Some(whole.clone())), cut: reading.cut, redacted }
+    }
+
+    fn evidence(&self, index: usize) -> Option<Evidence> {
+        let (node, finding) = (&self.flow.nodes[index], self.nodes[index].finding.as_ref()?);
+        let Work::Match(matcher) = &node.work else { return None };
+        let binding = &node.inputs[matcher.input];
+        let masked = masked_input(binding, self.read(binding).ok()?.uncut()?);
+        Some(finding.evidence(masked.as_ref()))
     }
 
     fn node_record(&self, index: usize) -> NodeRecord {
@@ -83,7 +106,10 @@ impl Run<'_> {
         };
         let variables = assign.iter().zip(&run.variables);
         let selected = |binding: &Binding| {
-            let captured = self.capture(&self.read(binding).unwrap_or_default());
+            let captured = match node.work {
+                Work::Match(_) => self.capture_matched(binding),
+                _ => self.capture(&self.read(binding).unwrap_or_default()),
+            };
             (
                 binding.alias.clone(),
                 SelectedInput { reference: binding.reference.clone(), captured },
@@ -102,6 +128,7 @@ impl Run<'_> {
             batch_id: run.batch.map(batch_id),
             error,
             selected_inputs: run.started.map(|_| node.inputs.iter().map(selected).collect()),
+            evidence: self.evidence(index),
         }
     }
 
@@ -133,6 +160,12 @@ fn millis(duration: Duration) -> u64 {
 
 fn masked(value: &Value) -> Value {
     mask::value(value).unwrap_or_else(|| value.clone())
+}
+
+/// `event.args.password` is a secret by its key alone.
+fn masked_input(binding: &Binding, value: &Value) -> Option<Value> {
+    let key = binding.reference.strip_prefix("event.").and_then(argument_key);
+    mask::field(key.unwrap_or_default(), value)
 }
 
 fn masked_failure(failure: &Failure) -> Failure {

@@ -4,6 +4,8 @@
 //! `-C target-feature=+crt-static` does the same job, but only from a Cargo config file, which
 //! `cargo install --git` ignores and which moves the output to a folder named after the target.
 
+#![expect(clippy::print_stdout, reason = "a build script speaks to Cargo on stdout")]
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
@@ -22,7 +24,6 @@ const STAND_INS: &[(&str, &[&str])] = &[
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=cli/bin/link.rs");
     println!("cargo::rerun-if-env-changed=NAV_LINK");
-    println!("cargo::rustc-check-cfg=cfg(static_glibc)");
     let variable = |name| env::var(name).unwrap_or_default();
     let native_glibc =
         variable("TARGET") == variable("HOST") && variable("TARGET").contains("-linux-gnu");
@@ -43,7 +44,6 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     println!("cargo::rustc-link-arg-bins=-no-pie");
     println!("cargo::rustc-link-arg-bins=-static");
-    println!("cargo::rustc-cfg=static_glibc");
     Ok(())
 }
 

@@ -1,1 +1,32 @@
-//! The commands of nav and its live host
+//! The `nav` program: its commands, the live host that runs flows, and one adapter for each agent.
+
+mod agents;
+mod commands;
+mod context;
+mod error;
+mod hook;
+mod host;
+mod survey;
+mod system;
+mod ui;
+
+use std::env;
+use std::process::ExitCode;
+
+pub fn main() -> ExitCode {
+    if env::var_os("HOME").is_none_or(|home| home.is_empty()) {
+        system::keep_lookups_in_process(c"passwd", c"files");
+    }
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    let words: Option<Vec<&str>> = arguments.iter().map(|word| word.to_str()).collect();
+    // Building the full argument parser takes longer than judging a call.
+    let hook = match words.as_deref() {
+        Some(["hook", agent]) => agents::named(agent).zip(Some(None)),
+        Some(["hook", agent, "--event", event]) => agents::named(agent).zip(Some(Some(*event))),
+        _ => None,
+    };
+    match hook {
+        Some((agent, event)) => hook::run(agent, event),
+        None => commands::run(),
+    }
+}

@@ -132,6 +132,17 @@ pub fn create_new(path: &Path, bytes: &[u8]) -> Result<()> {
     write().doing("create", path)
 }
 
+/// Reads a file that the user named, such as a payload, as definitions are read. It may be a pipe.
+pub fn read_named(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.doing("read", path)? as u64 > limit {
+        let message = format!("it is over the limit of {limit} bytes");
+        return Err(crate::Error::Invalid { path: path.to_owned(), message });
+    }
+    Ok(nav_engine::set::normalise(&bytes))
+}
+
 /// The names in a folder, sorted. A folder that is not there has none.
 pub(crate) fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {

@@ -46,6 +46,18 @@ pub fn dirty_files(worktree: &Path) -> Result<Vec<String>> {
     Ok(paths.into_iter().collect())
 }
 
+/// For each of `paths`, relative to the worktree, whether it exists in `HEAD`.
+pub fn committed(worktree: &Path, paths: &[&Path]) -> Result<Vec<bool>> {
+    let repository = open(worktree)?;
+    let id = repository.head_tree_id_or_empty().map_err(failed(worktree))?;
+    let tree = repository.find_tree(id).map_err(failed(worktree))?;
+    let exists = |path: &&Path| match path.as_os_str().is_empty() {
+        true => Ok(!id.is_empty_tree()),
+        false => Ok(tree.lookup_entry_by_path(path).map_err(failed(worktree))?.is_some()),
+    };
+    paths.iter().map(exists).collect()
+}
+
 pub(crate) fn is_bare(git_dir: &Path) -> bool {
     open(git_dir).is_ok_and(|repository| repository.is_bare())
 }

@@ -8,6 +8,7 @@ mod error;
 mod files;
 pub mod git;
 mod home;
+pub mod paths;
 pub mod session;
 pub mod sources;
 pub mod state;
@@ -15,6 +16,6 @@ pub mod strays;
 pub mod workspace;
 
 pub use error::{Damage, DamageKind, Error, Result};
-pub use files::create_new;
+pub use files::{create_new, read_named};
 pub use home::Home;
 pub use workspace::Workspace;

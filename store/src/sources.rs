@@ -16,6 +16,8 @@ use crate::files::{self, Links};
 
 pub const WORKSPACE_FLOWS: &str = ".withnav/flows";
 pub const GLOBAL_FLOWS: &str = "flows";
+/// The built-in flow that keeps agents away from `nav`. A repository must not be able to replace it.
+pub const PROTECTION: &str = "protect-nav";
 const NAVIGATOR_CONFIG: &str = ".agent/.nav-config.json";
 
 /// These stop the reading of something that cannot be a set. The format's own limits are lower.
@@ -67,6 +69,11 @@ impl Saved {
         saved
     }
 
+    /// Files that are not on disk, or not yet.
+    pub fn draft(base: &Path, files: Files) -> Self {
+        Self { files, ..Self::new(base, Links::Refuse) }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.refused.is_empty()
     }
@@ -78,6 +85,13 @@ impl Saved {
     pub fn load(self, catalogue: &Catalogue) -> Set {
         let mut set = Set::load(self.files, catalogue);
         set.diagnostics.splice(..0, self.refused);
+        if let Some(member) = set.member(PROTECTION)
+            && self.base.join(&member.path).parent().is_some_and(|at| at.ends_with(WORKSPACE_FLOWS))
+        {
+            let message = format!("only a global flow can replace the built-in `{PROTECTION}`");
+            let refusal = Diagnostic::in_file(&member.path, Code::Schema, message);
+            set.diagnostics.push(refusal.with_hint("give this flow another name"));
+        }
         set
     }
 

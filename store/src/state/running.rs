@@ -118,7 +118,8 @@ impl State {
                 continue;
             }
             match self.read_set(id, key) {
-                Err(damage) if damage.is_missing() => {}
+                // A file that cannot even be seen is no sign that a set ran here.
+                Err(damage) if damage.is_missing() || damage.path.symlink_metadata().is_err() => {}
                 // The generation came later, and left this set out on purpose.
                 Ok(entry) if entry.since <= generation.number => {}
                 _ => generation.sets.push(self.lost_entry(id)),

@@ -3,6 +3,8 @@
 //! An agent runs several hooks at once and none may wait, so each fact has a file of its own that is
 //! replaced whole or claimed by creating it. Nothing here is locked or synced.
 
+mod notes;
+
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use nav_trust::format::Format;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::notes::{Note, Posted};
 use crate::files::{self, Durability};
 use crate::{Damage, DamageKind, Home, Result};
 
@@ -122,6 +125,11 @@ impl Session {
         !created.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
     }
 
+    /// Lets `name` be claimed again.
+    pub fn release(&self, name: &str) {
+        let _ = fs::remove_file(self.folder.join(name));
+    }
+
     fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, Damage> {
         let path = self.folder.join(name);
         match files::read_private(&path) {
@@ -131,8 +139,9 @@ impl Session {
     }
 
     fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        files::create_private_dir(&self.folder)?;
-        files::replace(&self.folder.join(name), &FORMAT.encode(value)?, Durability::Cached)
+        let path = self.folder.join(name);
+        files::create_private_dir(path.parent().unwrap_or(&self.folder))?;
+        files::replace(&path, &FORMAT.encode(value)?, Durability::Cached)
     }
 }
 

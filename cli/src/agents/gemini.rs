@@ -1,0 +1,85 @@
+//! Gemini CLI. A headless run hangs on an `ask`, and nothing tells a hook whether the run is one.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{Agent, Moment, Payload, path_in};
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn settings_dir(&self, home: &Path) -> PathBuf {
+        path_in("GEMINI_CLI_HOME").as_deref().unwrap_or(home).join(".gemini")
+    }
+
+    fn settings_files(&self) -> &'static [&'static str] {
+        &["settings.json", "trustedFolders.json"]
+    }
+
+    fn project_variable(&self) -> Option<&'static str> {
+        Some("GEMINI_PROJECT_DIR")
+    }
+
+    fn tool_name(&self, own: String, payload: &Payload) -> String {
+        // `mcp_a_b_c` alone does not say where the server's name ends.
+        let mcp = |key| payload.text_in("mcp_context", key);
+        if let Some((server, tool)) = mcp("server_name").zip(mcp("tool_name")) {
+            return format!("mcp__{server}__{tool}");
+        }
+        let common = match own.as_str() {
+            "run_shell_command" => "bash",
+            "write_file" => "write",
+            "replace" => "edit",
+            "read_file" | "read_many_files" => "read",
+            "web_fetch" => "fetch",
+            _ => return own,
+        };
+        common.to_owned()
+    }
+
+    fn event_name(&self, moment: Moment) -> &'static str {
+        match moment {
+            Moment::Start => "SessionStart",
+            Moment::Prompt => "BeforeAgent",
+            Moment::BeforeTool => "BeforeTool",
+            Moment::AfterTool => "AfterTool",
+            Moment::Stop => "AfterAgent",
+        }
+    }
+
+    fn subdirectory<'p>(&self, payload: &'p Payload) -> Option<&'p str> {
+        let is_shell = payload.text("tool_name") == Some("run_shell_command");
+        payload.text_in("tool_input", "dir_path").filter(|_| is_shell)
+    }
+
+    /// A headless run puts the start hooks' context first, with any `<` in it escaped.
+    fn typed<'p>(&self, mut prompt: &'p str) -> &'p str {
+        while prompt.starts_with("<hook_context>")
+            && let Some((_, rest)) = prompt.split_once("</hook_context>")
+        {
+            prompt = rest.trim_start_matches('\n');
+        }
+        prompt
+    }
+
+    fn last_words<'p>(&self, payload: &'p Payload) -> Option<&'p str> {
+        payload.text("prompt_response")
+    }
+
+    fn text_bytes(&self) -> usize {
+        50_000
+    }
+
+    fn takes_context_at(&self, moment: Moment) -> bool {
+        !matches!(moment, Moment::BeforeTool | Moment::Stop)
+    }
+
+    fn denial(&self, reason: String) -> Value {
+        json!({"decision": "deny", "reason": reason})
+    }
+}

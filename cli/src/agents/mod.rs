@@ -1,0 +1,158 @@
+//! One adapter for each agent: how it words its events, and how it must be answered.
+//!
+//! Agents are strict about answers. An unknown key or another agent's spelling lets the call run, so
+//! each adapter writes exactly what its agent is known to accept. None ever answers `allow`, which
+//! would skip the agent's own review.
+
+mod claude;
+mod codex;
+mod gemini;
+mod payload;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+pub use self::payload::Payload;
+
+pub const ALL: [&dyn Agent; 3] = [&claude::Claude, &codex::Codex, &gemini::Gemini];
+
+pub fn named(name: &str) -> Option<&'static dyn Agent> {
+    ALL.into_iter().find(|agent| agent.name().eq_ignore_ascii_case(name))
+}
+
+/// The points in a session at which `nav` is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Start,
+    Prompt,
+    BeforeTool,
+    AfterTool,
+    Stop,
+}
+
+impl Moment {
+    pub const ALL: [Self; 5] =
+        [Self::Start, Self::Prompt, Self::BeforeTool, Self::AfterTool, Self::Stop];
+}
+
+/// What the hook tells the agent to do in place of going on.
+#[derive(Debug)]
+pub enum Order {
+    Deny(String),
+    /// Only for an agent that [`Agent::can_ask`].
+    Ask(String),
+    /// Answers a prompt without the model.
+    Reply(String),
+    /// Sends the model on at a stop.
+    Continue(String),
+}
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub order: Option<Order>,
+    /// For the model.
+    pub context: Option<String>,
+    /// For the Captain.
+    pub notices: Vec<String>,
+}
+
+/// The defaults are the dialect that Claude Code and Codex share.
+pub trait Agent: Sync {
+    /// As typed after `nav hook`.
+    fn name(&self) -> &'static str;
+
+    /// The folder of the user-level settings.
+    fn settings_dir(&self, home: &Path) -> PathBuf;
+
+    /// The files, there or in a project, that can add or turn off hooks.
+    fn settings_files(&self) -> &'static [&'static str];
+
+    /// The variable that holds the directory in which the session began.
+    fn project_variable(&self) -> Option<&'static str>;
+
+    /// The name that flows know a tool by.
+    fn tool_name(&self, own: String, payload: &Payload) -> String;
+
+    /// Whether an `ask` surely ends in a question or a refusal, never in the call or a hang.
+    fn can_ask(&self) -> bool {
+        false
+    }
+
+    fn event_name(&self, moment: Moment) -> &'static str {
+        match moment {
+            Moment::Start => "SessionStart",
+            Moment::Prompt => "UserPromptSubmit",
+            Moment::BeforeTool => "PreToolUse",
+            Moment::AfterTool => "PostToolUse",
+            Moment::Stop => "Stop",
+        }
+    }
+
+    /// Where a call runs, relative to the event's `cwd`.
+    fn subdirectory<'p>(&self, _payload: &'p Payload) -> Option<&'p str> {
+        None
+    }
+
+    /// A prompt without what the agent put in front of it.
+    fn typed<'p>(&self, prompt: &'p str) -> &'p str {
+        prompt
+    }
+
+    fn last_words<'p>(&self, payload: &'p Payload) -> Option<&'p str> {
+        payload.text("last_assistant_message")
+    }
+
+    /// How much text reaches the model whole in one answer.
+    fn text_bytes(&self) -> usize {
+        9500
+    }
+
+    fn takes_context_at(&self, moment: Moment) -> bool {
+        moment != Moment::Stop
+    }
+
+    /// The JSON that refuses a tool call.
+    fn denial(&self, reason: String) -> Value {
+        permission("deny", reason)
+    }
+}
+
+impl dyn Agent {
+    pub fn moment(&self, event: &str) -> Option<Moment> {
+        Moment::ALL.into_iter().find(|moment| self.event_name(*moment).eq_ignore_ascii_case(event))
+    }
+
+    /// All that goes to stdout: one JSON object, or nothing.
+    pub fn render(&self, moment: Moment, answer: Answer) -> String {
+        let mut json = match answer.order {
+            Some(Order::Deny(reason)) => self.denial(reason),
+            Some(Order::Ask(reason)) => permission("ask", reason),
+            Some(Order::Reply(text)) => json!({"continue": false, "stopReason": text}),
+            Some(Order::Continue(reason)) => json!({"decision": "block", "reason": reason}),
+            None if answer.context.is_none() && answer.notices.is_empty() => return String::new(),
+            None => Value::Object(Map::new()),
+        };
+        if let Some(context) = answer.context {
+            json[SPECIFIC]["additionalContext"] = context.into();
+        }
+        if let Some(specific) = json.get_mut(SPECIFIC) {
+            specific["hookEventName"] = self.event_name(moment).into();
+        }
+        if !answer.notices.is_empty() {
+            json["systemMessage"] = answer.notices.join("\n").into();
+        }
+        json.to_string() + "\n"
+    }
+}
+
+const SPECIFIC: &str = "hookSpecificOutput";
+
+fn permission(decision: &str, reason: String) -> Value {
+    json!({SPECIFIC: {"permissionDecision": decision, "permissionDecisionReason": reason}})
+}
+
+/// The path in an environment variable, unless that is unset or empty.
+pub fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}

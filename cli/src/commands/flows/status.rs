@@ -1,0 +1,249 @@
+use std::collections::BTreeSet;
+
+use nav_engine::set::{flow_name, sibling, templates_named};
+use nav_engine::{Files, Set};
+use nav_store::state::SetId;
+use nav_trust::Standing;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::error::{CommandError, Exit, Result, cure};
+use crate::host::Location;
+use crate::survey::{Survey, digest_of};
+use crate::ui::record::spoken;
+use crate::ui::{Text, Tone, Ui};
+
+/// List every flow: where it is from, and whether it is saved, trusted and running
+#[derive(clap::Args, Default)]
+pub struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    workspace: String,
+    generation: u64,
+    /// Of the saved workspace set.
+    trust: Standing,
+    digests: Digests,
+    /// The workspace whose set runs here, if that is another.
+    inherited_from: Option<String>,
+    flows: Vec<Row>,
+    last_reload_error: Option<String>,
+    damage: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// The three versions of the workspace set.
+#[derive(Serialize)]
+struct Digests {
+    saved: String,
+    trusted: Option<String>,
+    running: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    location: Location,
+    trigger: Option<String>,
+    enabled: bool,
+    saved: Saved,
+    trusted: bool,
+    running: Running,
+    /// The layer whose flow of this name runs instead.
+    shadowed_by: Option<Location>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Saved {
+    Valid,
+    Invalid,
+    Deleted,
+}
+
+/// Which version of a flow is published.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Running {
+    Saved,
+    Earlier,
+    None,
+}
+
+pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
+    let survey = Survey::take(context);
+    let report = report(&survey);
+    if args.json {
+        ui.json(&report)?;
+    } else {
+        print(ui, &survey, &report);
+    }
+    if report.damage.is_empty() { Ok(()) } else { Err(CommandError::silent(Exit::Failed)) }
+}
+
+fn report(survey: &Survey<'_>) -> Report {
+    let (root, trust) = (survey.base(Location::Workspace), survey.standing());
+    let mut flows: Vec<Row> = Vec::new();
+    for (location, saved) in survey.sets() {
+        let running = match location {
+            Location::Builtin => saved.files.clone(),
+            _ => survey.running_files(location).unwrap_or_default(),
+        };
+        let names: BTreeSet<&str> =
+            saved.files.keys().chain(running.keys()).filter_map(|path| flow_name(path)).collect();
+        for name in names {
+            let mut winners =
+                flows.iter().filter(|row| row.name == name && row.running != Running::None);
+            let shadowed_by = winners.next().map(|winner| winner.location);
+            let trusted = location != Location::Workspace || trust == Standing::Trusted;
+            flows.push(row(name, location, saved, &running, trusted, shadowed_by));
+        }
+    }
+    let saved = digest_of(&survey.saved);
+    let layer = survey.running.workspace.as_ref();
+    let damaged = survey.running.layers().filter_map(|layer| layer.damage.as_ref());
+    let damage = damaged
+        .chain(survey.approvals.as_ref().err())
+        .map(|damage| format!("{damage}; {}", cure(damage)));
+    let reload_error = |id| survey.context.state().ok()?.reload_error(id);
+    Report {
+        workspace: root.display().to_string(),
+        generation: survey.running.generation,
+        trust,
+        digests: Digests {
+            saved: saved.to_string(),
+            trusted: (trust == Standing::Trusted)
+                .then_some(saved)
+                .or(survey.last_approved())
+                .map(|digest| digest.to_string()),
+            running: layer.and_then(|layer| layer.digest).map(|digest| digest.to_string()),
+        },
+        inherited_from: layer
+            .filter(|layer| layer.origin != root)
+            .map(|layer| layer.origin.display().to_string()),
+        flows,
+        last_reload_error: reload_error(SetId::global()).or_else(|| reload_error(SetId::of(root))),
+        damage: damage.collect::<BTreeSet<_>>().into_iter().collect(),
+        warnings: survey.warnings(),
+    }
+}
+
+fn row(
+    name: &str,
+    location: Location,
+    saved: &Set,
+    running: &Files,
+    trusted: bool,
+    shadowed_by: Option<Location>,
+) -> Row {
+    let member = saved.member(name);
+    let header =
+        member.and_then(|member| member.definition.as_ref()).map(|definition| &definition.flow);
+    let is_same = |path: &String| running.get(path) == saved.files.get(path);
+    let running = match member {
+        Some(member) if !running.contains_key(&member.path) => Running::None,
+        Some(member) => {
+            let templates = templates_named(&saved.files[&member.path]);
+            let mut templates = templates.iter().map(|template| sibling(&member.path, template));
+            if is_same(&member.path) && templates.all(|path| is_same(&path)) {
+                Running::Saved
+            } else {
+                Running::Earlier
+            }
+        }
+        None => Running::Earlier,
+    };
+    let is_faulted =
+        |path: &String| saved.diagnostics.iter().any(|diagnostic| diagnostic.file == *path);
+    Row {
+        name: name.to_owned(),
+        location,
+        trigger: header.map(|header| header.on.clone()),
+        enabled: header.is_none_or(|header| header.enabled),
+        saved: member.map_or(Saved::Deleted, |member| {
+            if is_faulted(&member.path) { Saved::Invalid } else { Saved::Valid }
+        }),
+        trusted,
+        running,
+        shadowed_by,
+    }
+}
+
+fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
+    let layer = survey.running.workspace.as_ref();
+    let short = |digest: Option<nav_trust::Digest>| {
+        digest.map_or("nothing".to_owned(), |digest| digest.short())
+    };
+    let trust = match report.trust {
+        Standing::Trusted => Tone::Good.paint("trusted"),
+        other => Tone::Caution.paint(spoken(other)),
+    };
+    let inherited =
+        report.inherited_from.as_ref().map(|origin| format!(", from {origin}")).unwrap_or_default();
+    let saved = match survey.saved.files.is_empty() && layer.is_none() {
+        true => "nothing".into(),
+        false => Text::from(digest_of(&survey.saved).short() + ", ") + trust,
+    };
+    let mut summary = vec![
+        vec!["Workspace".into(), report.workspace.as_str().into()],
+        vec!["Saved".into(), saved],
+        vec!["Running".into(), (short(layer.and_then(|layer| layer.digest)) + &inherited).into()],
+        vec!["Generation".into(), report.generation.to_string().into()],
+    ];
+    summary.extend(
+        report
+            .last_reload_error
+            .iter()
+            .map(|error| vec!["Last reload".into(), Tone::Bad.paint("failed: ") + error]),
+    );
+    ui.table(&summary);
+    ui.say("");
+    let mut rows =
+        vec![["FLOW", "FROM", "TRIGGER", "STATE"].map(|title| Tone::Heading.paint(title)).to_vec()];
+    rows.extend(report.flows.iter().map(|row| {
+        vec![
+            row.name.as_str().into(),
+            row.location.name().into(),
+            row.trigger.as_deref().unwrap_or("-").into(),
+            state(row),
+        ]
+    }));
+    ui.table(&rows);
+
+    report.warnings.iter().for_each(|warning| ui.warn(warning));
+    report.damage.iter().for_each(|damage| ui.note(Tone::Bad.paint("error") + ": " + damage));
+    let is_empty =
+        report.flows.iter().all(|row| row.location == Location::Builtin) && layer.is_none();
+    if !(survey.saved.is_valid() && survey.global.is_valid()) {
+        ui.hint("some definitions are not valid; run `nav flows validate`");
+    } else if report.trust == Standing::Untrusted {
+        ui.hint("run `nav flows trust` to review the saved flows, then `nav flows reload`");
+    } else if report.flows.iter().any(|row| row.trusted && row.running != Running::Saved) {
+        ui.hint("run `nav flows reload`");
+    } else if is_empty {
+        ui.hint("run `nav init` for starter flows, or `nav flows new`");
+    }
+}
+
+fn state(row: &Row) -> Text {
+    let waiting = match (row.saved, row.trusted) {
+        (Saved::Invalid, _) => Tone::Bad.paint("invalid"),
+        (Saved::Deleted, _) => Tone::Caution.paint("deleted"),
+        (Saved::Valid, false) => Tone::Caution.paint("saved · not trusted"),
+        (Saved::Valid, true) => Tone::Caution.paint("saved · not reloaded"),
+    };
+    match (row.running, row.shadowed_by) {
+        (Running::None, _) => waiting,
+        (Running::Saved, Some(winner)) => {
+            Tone::Faint.paint(format!("shadowed by the {winner} flow"))
+        }
+        (Running::Earlier, Some(_)) => waiting + " · shadowed",
+        (Running::Earlier, None) => waiting + " · an earlier version runs",
+        (Running::Saved, None) if row.enabled => Tone::Good.paint("running"),
+        (Running::Saved, None) => Tone::Faint.paint("disabled"),
+    }
+}

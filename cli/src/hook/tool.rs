@@ -1,0 +1,99 @@
+//! Judges a tool call before it runs.
+
+use serde_json::{Map, Value};
+
+use super::{Hook, notes};
+use crate::agents::{Agent, Answer, Order};
+use crate::host::catalogue::{ASK, DENY, TOOL_CALL};
+use crate::host::{Outcome, new_id};
+
+/// Gemini CLI refuses to fetch more in one call.
+const MOST_URLS: usize = 20;
+
+/// Without one of these arguments, no rule about the tool could fire.
+const NEEDED: [(&str, &[&str]); 3] = [
+    ("bash", &["command"]),
+    ("write", &["file_path"]),
+    ("edit", &["file_path", "notebook_path", "command"]),
+];
+
+impl Hook {
+    pub(super) fn before_tool(&mut self) -> Answer {
+        let mut call = match self.read_call() {
+            Ok(call) => call,
+            Err(why) => return self.unreadable_call(&why),
+        };
+        // A call that fetches several addresses is judged once for each.
+        let mut urls = urls_in_prompt(&call);
+        let last = urls.pop();
+        let mut outcome = Outcome::default();
+        for url in urls {
+            call.insert("url".to_owned(), url.into());
+            outcome.absorb(self.raise(TOOL_CALL, call.clone().into()));
+        }
+        call.extend(last.map(|url| ("url".to_owned(), url.into())));
+        outcome.absorb(self.raise(TOOL_CALL, call.into()));
+        let answer = Answer { order: order(self.agent, &outcome), ..Answer::default() };
+        self.with_notes(answer, &outcome.effects)
+    }
+
+    /// Where the Captain has set up no flows, a broken event is none of nav's business.
+    pub(super) fn unreadable_call(&self, why: &str) -> Answer {
+        let fault = format!(
+            "The flows cannot judge this call, because its event {why}. To cure it, make a smaller \
+             call, or run `nav doctor` and upgrade nav if the agent is newer."
+        );
+        let order = order(self.agent, &Outcome::of_fault(&fault)).filter(|_| self.site.has_set());
+        Answer { order, ..Answer::default() }
+    }
+
+    /// The payload of `tool.pre_call`.
+    fn read_call(&mut self) -> Result<Map<String, Value>, String> {
+        let own = self.payload.text("tool_name").ok_or("names no tool")?;
+        let tool = self.agent.tool_name(own.to_owned(), &self.payload);
+        let args = self.payload.take("tool_input").unwrap_or_else(|| Map::new().into());
+        if let Some((_, keys)) = NEEDED.iter().find(|(name, _)| *name == tool)
+            && !keys.iter().any(|key| args[key].is_string())
+        {
+            return Err(format!("has no text in `tool_input.{}`", keys[0]));
+        }
+        // A tool may take free text, which flows then read as `event.args.input`.
+        let args = if args.is_object() {
+            args
+        } else {
+            Map::from_iter([("input".to_owned(), args)]).into()
+        };
+        let id =
+            self.payload.text("tool_use_id").map_or_else(|| new_id().to_string(), str::to_owned);
+        let fields = [("tool", tool.into()), ("args", args), ("call_id", id.into())];
+        let call: Map<_, _> =
+            fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        match urls_in_prompt(&call).len() {
+            ..=MOST_URLS => Ok(call),
+            _ => Err(format!("names more than {MOST_URLS} addresses")),
+        }
+    }
+}
+
+/// The addresses of a fetch that gives them within its prompt, as Gemini CLI's does.
+fn urls_in_prompt(call: &Map<String, Value>) -> Vec<String> {
+    let args = &call["args"];
+    let prompt =
+        args["prompt"].as_str().filter(|_| call["tool"] == "fetch" && args["url"].is_null());
+    let words = prompt.unwrap_or_default().split_whitespace();
+    words.filter(|word| word.contains("://")).map(str::to_owned).collect()
+}
+
+pub(super) fn order(agent: &dyn Agent, outcome: &Outcome) -> Option<Order> {
+    let reasons = || notes::fit(outcome.reasons(), agent.text_bytes() / 2);
+    match outcome.verdict.as_ref()?.action.as_str() {
+        DENY => Some(Order::Deny(reasons())),
+        ASK if agent.can_ask() => Some(Order::Ask(reasons())),
+        ASK => Some(Order::Deny(format!(
+            "{}\nThe Captain must decide on this call, and cannot be asked from here. Stop and ask \
+             them; do not look for another way to do it.",
+            reasons()
+        ))),
+        _ => None,
+    }
+}

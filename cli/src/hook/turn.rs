@@ -1,0 +1,90 @@
+//! The start of a session, a prompt and a stop. None of them can be refused.
+
+use nav_store::session::{Speaker, forget_old};
+use serde_json::json;
+
+use super::Hook;
+use super::notes::{CONTINUED, LABEL, fit};
+use crate::agents::{Answer, Order};
+use crate::commands::flows::{reload, status};
+use crate::context::Context;
+use crate::host::catalogue::{MESSAGE, TURN_END};
+use crate::survey;
+use crate::ui::{Ui, escape_lines};
+
+/// Claimed when the Captain has been told that definitions wait.
+const TOLD: &str = "told";
+
+impl Hook {
+    pub(super) fn at_start(&self) -> Answer {
+        self.site.home().into_iter().for_each(forget_old);
+        self.with_notes(self.with_notice(), &[])
+    }
+
+    pub(super) fn at_prompt(&self) -> Answer {
+        let text = self.agent.typed(self.payload.text("prompt").unwrap_or_default());
+        // Gemini CLI raises a forced continuation as a prompt.
+        if text.starts_with(LABEL) {
+            return Answer::default();
+        }
+        let (author, mut answer) = match self.payload.is_from_subagent() {
+            true => ("subagent", Answer::default()),
+            false => match self.command(text) {
+                Some(reply) => {
+                    return Answer { order: Some(Order::Reply(reply)), ..Answer::default() };
+                }
+                None => ("captain", self.with_notice()),
+            },
+        };
+        if author == "captain" {
+            self.session.iter().for_each(|session| session.release(CONTINUED));
+            answer.notices.extend(self.remember(Speaker::Captain, text));
+        }
+        let message = json!({"command_id": self.turn_id(), "author": author, "text": text});
+        self.with_notes(answer, &self.raise(MESSAGE, message).effects)
+    }
+
+    pub(super) fn at_stop(&self) -> Answer {
+        let text = self.agent.last_words(&self.payload).unwrap_or_default();
+        self.remember(Speaker::Agent, text);
+        let end = json!({"turn_id": self.turn_id(), "text": text, "status": "completed"});
+        self.with_notes(Answer::default(), &self.raise(TURN_END, end).effects)
+    }
+
+    /// Answers `/flows status` and `/flows reload`. Some agents keep the slash for themselves.
+    fn command(&self, prompt: &str) -> Option<String> {
+        let mut words = prompt.split_whitespace();
+        let (first, verb) = (words.next()?, words.next()?.to_ascii_lowercase());
+        if !first.strip_prefix('/').unwrap_or(first).eq_ignore_ascii_case("flows")
+            || words.next().is_some()
+        {
+            return None;
+        }
+        let context = || Context::at(self.site.root.as_ref().unwrap_or(&self.start));
+        let reply = match verb.as_str() {
+            "status" => Ui::capture(|ui| status::run(ui, &context(), &status::Args::default())),
+            "reload" => Ui::capture(|ui| reload::run(ui, &context(), &reload::Args::default())),
+            _ => return None,
+        };
+        Some(fit(reply, self.agent.text_bytes()))
+    }
+
+    /// Tells the Captain, once in a session, of definitions that do not run.
+    fn with_notice(&self) -> Answer {
+        let session = self.session.as_ref().filter(|session| !session.has_claimed(TOLD));
+        let notice = session.and_then(|session| {
+            survey::waiting(&self.site, &self.start).filter(|_| session.claim(TOLD))
+        });
+        let notices =
+            notice.iter().map(|notice| format!("nav: {}", escape_lines(notice))).collect();
+        Answer { notices, ..Answer::default() }
+    }
+
+    /// Keeps a turn for the `conversation.*` inputs, only where there are flows to read them. Gives a
+    /// notice if that fails, since they would go on reading an older request.
+    fn remember(&self, speaker: Speaker, text: &str) -> Option<String> {
+        let session = self.session.as_ref().filter(|_| self.site.has_set() && !text.is_empty())?;
+        let error = session.add_turn(speaker, text).err()?;
+        Some(format!("nav: flows will not see this prompt: {}", escape_lines(&error.to_string())))
+    }
+}

@@ -1,0 +1,156 @@
+//! Host inputs. Each is worked out once for an event, and only when a reached node names it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use nav_engine::run::{Host, Supplied};
+use nav_store::session::{Conversation, Speaker};
+use nav_store::workspace::Kind;
+use nav_store::{Home, Workspace, git};
+use serde_json::{Value, json};
+
+use super::{Occasion, protected};
+
+pub type Collected = Result<Supplied, String>;
+
+/// The one input whose time grows with the repository, and so is waited for like a provider.
+const SLOW: &str = "workspace.dirty_files";
+
+pub struct Inputs<'a> {
+    occasion: &'a Occasion,
+    home: Option<&'a Home>,
+    started: Instant,
+    known: BTreeMap<String, Collected>,
+    slow: Slow,
+}
+
+#[derive(PartialEq)]
+enum Slow {
+    Unwanted,
+    Wanted,
+    Started,
+}
+
+impl Host for Inputs<'_> {
+    fn input(&mut self, name: &str) -> Poll<Collected> {
+        if !self.known.contains_key(name) {
+            if name == SLOW {
+                if self.slow == Slow::Unwanted {
+                    self.slow = Slow::Wanted;
+                }
+                return Poll::Pending;
+            }
+            self.known.insert(name.to_owned(), self.collect(name));
+        }
+        Poll::Ready(self.known[name].clone())
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(occasion: &'a Occasion, home: Option<&'a Home>) -> Self {
+        Self {
+            occasion,
+            home,
+            started: Instant::now(),
+            known: BTreeMap::new(),
+            slow: Slow::Unwanted,
+        }
+    }
+
+    pub fn started(&self) -> Instant {
+        self.started
+    }
+
+    /// The work that a run waits for and that has not been started. Its result goes to [`Self::supply`].
+    pub fn slow_work(&mut self) -> Option<impl FnOnce() -> Collected + Send + use<>> {
+        (self.slow == Slow::Wanted).then(|| {
+            self.slow = Slow::Started;
+            let root = self.occasion.root.clone();
+            move || in_git(root.as_deref(), git::dirty_files)
+        })
+    }
+
+    pub fn supply(&mut self, collected: Collected) {
+        self.known.insert(SLOW.to_owned(), collected);
+    }
+
+    fn collect(&self, name: &str) -> Collected {
+        let Occasion { caller, root, reach, .. } = self.occasion;
+        Ok(match name {
+            "session.host" => caller.host.clone().into(),
+            "session.id" => caller.session.clone().into(),
+            "session.agent" => caller.agent.clone().into(),
+            "session.model" => caller.model.clone().into(),
+            "session.workspace" | "workspace.root" => {
+                root.as_ref().map(|root| root.to_string_lossy()).into()
+            }
+            "workspace.branch" => in_git(root.as_deref(), git::branch)?,
+            "call.branch" => in_git(Some(&reach.dir), git::branch)?,
+            "call.tracked" => Some(self.tracked().map_err(|error| error.to_string())?).into(),
+            "call.protected" => Some(protected::touched(reach, self.home)).into(),
+            _ if name.starts_with("conversation.") => match caller.session(self.home) {
+                Some(session) => of_conversation(
+                    name,
+                    session.conversation().map_err(|damage| damage.to_string())?,
+                ),
+                None => Supplied::default(),
+            },
+            _ => Supplied::default(),
+        })
+    }
+
+    /// Each file is looked up in the worktree that holds it, which may be a submodule.
+    fn tracked(&self) -> nav_store::Result<Vec<String>> {
+        let written = &self.occasion.reach.written;
+        let mut by_worktree: BTreeMap<PathBuf, Vec<_>> = BTreeMap::new();
+        for file in written {
+            let holder = file.absolute.ancestors().find_map(Workspace::worktree_at);
+            if let Some(holder) = holder {
+                by_worktree.entry(holder.root).or_default().push(file);
+            }
+        }
+        let mut tracked = Vec::new();
+        for (root, files) in by_worktree {
+            let relative = files.iter().filter_map(|file| file.absolute.strip_prefix(&root).ok());
+            let found = git::committed(&root, &relative.collect::<Vec<_>>())?;
+            tracked
+                .extend(files.iter().zip(found).filter(|(_, is)| *is).map(|(file, _)| file.name()));
+        }
+        tracked.sort();
+        tracked.dedup();
+        Ok(tracked)
+    }
+}
+
+/// A fact about the worktree around `dir`, which is absent outside git.
+fn in_git<T: Into<Value>>(
+    dir: Option<&Path>,
+    fact: fn(&Path) -> nav_store::Result<T>,
+) -> Collected {
+    let worktree = dir.and_then(Workspace::find).filter(|found| found.kind != Kind::Folder);
+    let value = worktree.map(|worktree| fact(&worktree.root)).transpose();
+    value.map(Supplied::from).map_err(|error| error.to_string())
+}
+
+fn of_conversation(name: &str, conversation: Conversation) -> Supplied {
+    let turns = Some(conversation.turns).filter(|turns| !turns.is_empty());
+    match name {
+        "conversation.last_driver" => {
+            Supplied { cut: conversation.request_is_cut, ..conversation.request.into() }
+        }
+        "conversation.last_turns" => turns.map(|turns| json!(turns)).into(),
+        _ => {
+            let lines = turns.iter().flatten().map(|turn| match turn.author {
+                Speaker::Captain => format!("Captain: {}", turn.text),
+                Speaker::Agent => format!("Agent: {}", turn.text),
+            });
+            lines.reduce(|text, line| text + "\n" + &line).into()
+        }
+    }
+}

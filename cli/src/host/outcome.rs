@@ -1,0 +1,114 @@
+//! What the runs on one event ask of their host.
+
+use nav_engine::Run;
+use nav_engine::mask;
+use nav_engine::run::Proposal;
+use nav_engine::verdict::Verdict;
+use nav_store::session::{Note, Session};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Occasion;
+use super::catalogue::{ASK, ASK_PRIORITY, INJECT_NOTE, TOOL_CALL, WAKE};
+
+/// Stands for the flow's name where `nav` itself has to ask.
+const NAV: &str = "nav";
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub verdict: Option<Verdict>,
+    /// In order of flow name, then of the flow's nodes.
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Effect {
+    pub flow: String,
+    pub action: String,
+    pub params: Map<String, Value>,
+    #[serde(skip)]
+    run: String,
+}
+
+impl Outcome {
+    /// Applies `runs`, which have ended. Each of `faults` is a reason why some flow could not run.
+    pub fn of(
+        runs: &[Run<'_>],
+        faults: &[String],
+        occasion: &Occasion,
+        session: Option<&Session>,
+    ) -> Self {
+        let proposals = || {
+            runs.iter()
+                .flat_map(|run| run.proposals().iter().map(|proposal| (run.flow(), proposal)))
+        };
+        let asks: Vec<Proposal> = faults.iter().map(|fault| asking(fault)).collect();
+        let asks =
+            asks.iter().filter(|_| occasion.event.trigger() == TOOL_CALL).map(|ask| (NAV, ask));
+        let verdicts = proposals()
+            .filter(|(flow, _)| flow.enforce)
+            .map(|(flow, proposal)| (flow.name.as_str(), proposal));
+        let effects = proposals()
+            .filter(|(_, proposal)| proposal.priority.is_none())
+            .filter(|(_, proposal)| {
+                proposal.action != WAKE || session.is_none_or(Session::may_wake)
+            })
+            .map(|(flow, proposal)| Effect {
+                flow: flow.name.clone(),
+                action: proposal.action.clone(),
+                params: proposal.params.clone(),
+                run: occasion.run_id(&flow.name),
+            });
+        Self { verdict: Verdict::combine(verdicts.chain(asks)), effects: effects.collect() }
+    }
+
+    /// For a tool call that could not be put to the flows at all.
+    pub fn of_fault(fault: &str) -> Self {
+        Self { verdict: Verdict::combine([(NAV, &asking(fault))]), effects: Vec::new() }
+    }
+
+    /// The verdict's notes, each under the name of its flow.
+    pub fn reasons(&self) -> String {
+        let reasons = self.verdict.iter().flat_map(|verdict| &verdict.reasons);
+        let lines = reasons.map(|reason| match (reason.flow.as_str(), reason.note.as_deref()) {
+            (NAV, note) => format!("[nav] {}", note.unwrap_or_default()),
+            (flow, note) => format!("[nav flow {flow}] {}", note.unwrap_or_default()),
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Takes in the outcome of another part of the same call. The stronger verdict stands.
+    pub fn absorb(&mut self, other: Self) {
+        let priority = |outcome: &Self| outcome.verdict.as_ref().map(|verdict| verdict.priority);
+        if priority(&other) > priority(self) {
+            self.verdict = other.verdict;
+        }
+        self.effects.extend(other.effects);
+    }
+}
+
+impl Effect {
+    /// What it has to tell the model, if anything.
+    pub fn note(&self) -> Option<Note> {
+        let text = match self.action.as_str() {
+            INJECT_NOTE => self.params.get("text"),
+            WAKE => self.params.get("note"),
+            _ => None,
+        };
+        Some(Note {
+            flow: self.flow.clone(),
+            run: self.run.clone(),
+            is_wake: self.action == WAKE,
+            text: mask::text(text?.as_str()?).into_owned(),
+        })
+    }
+}
+
+fn asking(note: &str) -> Proposal {
+    Proposal {
+        node_id: None,
+        action: ASK.to_owned(),
+        params: Map::from_iter([("note".to_owned(), note.into())]),
+        priority: Some(ASK_PRIORITY),
+    }
+}

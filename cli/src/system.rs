@@ -1,0 +1,55 @@
+//! The calls into the C library that Rust has no safe form of.
+
+#![expect(unsafe_code, reason = "signals and name-service set-up have no safe interface")]
+
+use std::ffi::CStr;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+static LAST_WORDS: OnceLock<String> = OnceLock::new();
+
+/// Ends the process with status 0, after printing `last_words`, unless [`disarm`] is called in time.
+/// A watchdog thread would do the same, but costs a fifth of the hook's time to start.
+pub fn exit_after(deadline: Duration, last_words: String) {
+    extern "C" fn expire(_signal: libc::c_int) {
+        let words = LAST_WORDS.get().map_or("", String::as_str);
+        // SAFETY: both calls are async-signal-safe, and `words` is never changed or freed.
+        unsafe {
+            libc::write(libc::STDOUT_FILENO, words.as_ptr().cast(), words.len());
+            libc::_exit(0);
+        }
+    }
+    LAST_WORDS.get_or_init(|| last_words);
+    // SAFETY: `expire` has the signature of a handler and does only what a handler may.
+    unsafe {
+        libc::signal(libc::SIGALRM, expire as *const () as libc::sighandler_t);
+        libc::alarm(deadline.as_secs() as libc::c_uint);
+    }
+}
+
+pub fn disarm() {
+    // SAFETY: cancelling an alarm has no preconditions.
+    unsafe { libc::alarm(0) };
+}
+
+/// In a static binary, limits a name-service database to services that are built into glibc. Others
+/// are plug-ins, which crash a program linked with another version of it.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn keep_lookups_in_process(database: &CStr, services: &CStr) {
+    unsafe extern "C" {
+        fn __nss_configure_lookup(
+            database: *const libc::c_char,
+            services: *const libc::c_char,
+        ) -> libc::c_int;
+    }
+    // SAFETY: both are C strings, and callers come here before any lookup in `database` starts.
+    unsafe {
+        let has_dynamic_loader = libc::getauxval(libc::AT_BASE) != 0;
+        if !has_dynamic_loader {
+            __nss_configure_lookup(database.as_ptr(), services.as_ptr());
+        }
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn keep_lookups_in_process(_database: &CStr, _services: &CStr) {}

@@ -1,0 +1,58 @@
+//! Shows how two sets differ: by meaning, or line by line.
+
+use std::collections::BTreeSet;
+
+use nav_engine::Files;
+use nav_engine::diff::{Difference, Edit, Impact};
+use similar::TextDiff;
+
+use super::{Text, Tone};
+
+/// Each flow with what changes in it, most alarming first.
+pub fn by_meaning(differences: &[Difference]) -> Vec<Text> {
+    let mut lines = Vec::new();
+    for difference in differences {
+        let edit = match difference.edit {
+            Edit::Added => "added",
+            Edit::Removed => "removed",
+            Edit::Changed => "changed",
+        };
+        lines.push(Tone::Heading.paint(&difference.name) + format!(" ({edit})"));
+        for change in &difference.changes {
+            let label = match change.impact {
+                Impact::Weakens => Tone::Bad.paint("weakens protection: "),
+                Impact::Widens => Tone::Bad.paint("widens reach: "),
+                Impact::MayWeaken => Tone::Caution.paint("may weaken protection: "),
+                Impact::Behaviour => Text::default(),
+                Impact::None => Tone::Faint.paint("no change in behaviour: "),
+            };
+            lines.push(Text::from("  ") + label + &change.text);
+        }
+    }
+    lines
+}
+
+/// A unified diff.
+pub fn by_line(old: &Files, new: &Files) -> Vec<Text> {
+    let mut lines = Vec::new();
+    let paths: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    for path in paths.into_iter().filter(|path| old.get(*path) != new.get(*path)) {
+        let [before, after] = [("--- a", old), ("+++ b", new)].map(|(side, files)| {
+            let (name, bytes) = match files.get(path) {
+                Some(bytes) => (format!("{side}/{path}"), bytes.as_slice()),
+                None => (format!("{} /dev/null", &side[..3]), &[][..]),
+            };
+            lines.push(Tone::Heading.paint(name));
+            // A lone carriage return would count as the end of a line.
+            super::escape_lines(&String::from_utf8_lossy(bytes)).into_owned()
+        });
+        let diff = TextDiff::from_lines(before.as_str(), after.as_str()).unified_diff().to_string();
+        lines.extend(diff.lines().map(|line| match line.as_bytes().first() {
+            Some(b'+') => Tone::Good.paint(line),
+            Some(b'-') => Tone::Bad.paint(line),
+            Some(b'@') => Tone::Faint.paint(line),
+            _ => line.into(),
+        }));
+    }
+    lines
+}

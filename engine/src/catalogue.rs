@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::diagnostic::{Code, Diagnostic, Location, Problem, Problems};
+use crate::set::normalise;
 use crate::value::ValueType;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -134,7 +135,7 @@ impl Default for Limits {
 impl Catalogue {
     /// Reads and checks a `catalogue.json`. `file` names it in diagnostics.
     pub fn from_json(file: &str, bytes: &[u8]) -> Result<Self, Vec<Diagnostic>> {
-        let mut catalogue: Self = serde_json::from_slice(bytes).map_err(|error| {
+        let mut catalogue: Self = serde_json::from_slice(&normalise(bytes)).map_err(|error| {
             let diagnostic = Diagnostic::in_file(file, Code::Parse, error.to_string());
             vec![Diagnostic {
                 line: Some(error.line()),

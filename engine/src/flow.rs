@@ -200,6 +200,11 @@ impl Flow {
         self.sources.iter().filter(from_host).map(|source| source.reference.as_str())
     }
 
+    /// Covers the parsed definition and its templates, as records give it.
+    pub fn digest(&self) -> String {
+        format!("sha256:{}", hex::encode(self.digest))
+    }
+
     pub fn limits(&self) -> &Limits {
         self.own_limits.as_deref().unwrap_or(&Limits::DEFAULT)
     }

@@ -35,4 +35,5 @@ pub use flow::Flow;
 pub use nav_shell as shell;
 pub use pack::Pack;
 pub use run::Run;
+pub use run::replay::{self, replay};
 pub use set::{Files, Set};

@@ -1,6 +1,7 @@
 //! The System One protocol as data: questions, replies, and the checks an answer must pass.
 
 mod answer;
+mod short_form;
 mod strict_json;
 
 use indexmap::IndexMap;

@@ -104,10 +104,10 @@ impl<'a> Run<'a> {
         let deadline = self.deadline().min(self.now + allowance);
         for &index in &flow.order {
             let Phase::Queued(state) = &self.nodes[index].phase else { continue };
-            let same =
-                (first_new..self.batches.len()).find(|b| self.batches[*b].state.text == state.text);
+            let is_same = |batch: &usize| self.batches[*batch].state.text == state.text;
+            let same = (first_new..self.batches.len()).find(is_same).filter(|_| !self.is_replay);
             if same.is_none() {
-                if self.outstanding().count() >= flow.limits().concurrent_calls {
+                if !self.is_replay && self.outstanding().count() >= flow.limits().concurrent_calls {
                     continue;
                 }
                 self.batches.push(Batch {

@@ -1,12 +1,14 @@
 //! How a run fails, and the fallback that then replaces its proposals.
 
 use std::fmt;
+use std::task::Poll;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::inputs::Reading;
-use super::{Host, Proposal, Run, Stage, Status};
+use super::{Host, Proposal, Run, Stage, Status, Supplied};
 use crate::expression::EvalError;
 use crate::flow::Action;
 use crate::value::prefix;
@@ -60,12 +62,29 @@ impl Failure {
     }
 }
 
-impl Run<'_> {
+/// Leaves what has not been collected uncollected.
+pub(super) struct NoMoreInputs;
+
+impl Host for NoMoreInputs {
+    fn input(&mut self, _: &str) -> Poll<Result<Supplied, String>> {
+        Poll::Pending
+    }
+
+    fn elapsed(&self) -> Duration {
+        Duration::ZERO
+    }
+}
+
+impl<'a> Run<'a> {
     /// The first failure stops the run; later ones change nothing.
     pub(super) fn fail(&mut self, failure: Failure) {
-        if !matches!(self.stage, Stage::Gate | Stage::Graph) {
-            return;
+        if matches!(self.stage, Stage::Gate | Stage::Graph) {
+            self.fail_instead(failure);
         }
+    }
+
+    /// Fails the run, whatever it has come to.
+    pub(super) fn fail_instead(&mut self, failure: Failure) {
         self.abandon_calls(&failure);
         self.proposals.clear();
         self.failure = Some(failure);
@@ -81,11 +100,18 @@ impl Run<'_> {
         Failure::new(FailureKind::Timeout, message)
     }
 
-    pub(super) fn fall_back(&mut self, host: &mut dyn Host) {
-        let (fallback, Some(failure)) = (&self.flow.fallback, self.failure.clone()) else { return };
-        let chain = |key: &str| fallback.chains.iter().find(|(own, _)| own == key);
+    /// The chain that the flow itself gives for `failure`.
+    pub(super) fn own_fallback(&self, failure: &Failure) -> Option<&'a [Action]> {
+        let chains = &self.flow.fallback.chains;
+        let chain = |key: &str| chains.iter().find(|(own, _)| own == key);
         let own = failure.kind.own_key().and_then(chain).or_else(|| chain("on_failure"));
-        let may_wait = self.now < self.deadline() && failure.kind != FailureKind::Cancelled;
+        own.map(|(_, chain)| chain.as_slice())
+    }
+
+    /// Ends the run, unless it `may_wait` for an input of the fallback.
+    pub(super) fn fall_back(&mut self, host: &mut dyn Host, may_wait: bool) {
+        let (fallback, Some(failure)) = (&self.flow.fallback, self.failure.clone()) else { return };
+        let own = self.own_fallback(&failure);
         if own.is_some() && self.collect_leniently(&fallback.inputs, host).is_pending() && may_wait
         {
             return;
@@ -96,7 +122,7 @@ impl Run<'_> {
         let render = |chain: &[Action], values: &[Reading<'_>]| -> Option<Vec<Proposal>> {
             chain.iter().map(|action| action.propose(None, values).ok()).collect()
         };
-        let own = own.and_then(|(_, chain)| {
+        let own = own.and_then(|chain| {
             let mut values = self.read_all(&fallback.inputs).ok()?;
             values.extend(predefined());
             render(chain, &values)

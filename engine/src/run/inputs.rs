@@ -16,8 +16,8 @@ use crate::value::{Fit, fit};
 pub(super) struct Input<'a> {
     whole: Option<Cow<'a, Value>>,
     /// The start of its text, if it is over the limit.
-    shortened: Option<Value>,
-    cut_by_host: bool,
+    pub shortened: Option<Value>,
+    pub cut_by_host: bool,
     /// It has been held to the limits. What only match nodes read never is.
     is_measured: bool,
 }

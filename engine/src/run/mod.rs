@@ -14,7 +14,9 @@ mod evidence;
 mod failure;
 mod graph;
 mod inputs;
+mod offline;
 mod recording;
+pub mod replay;
 
 use std::task::Poll;
 use std::time::Duration;
@@ -24,9 +26,11 @@ use serde_json::{Map, Value};
 
 use self::decisions::Batch;
 pub use self::decisions::Request;
+use self::failure::NoMoreInputs;
 pub use self::failure::{Failure, FailureKind};
 use self::graph::NodeRun;
 use self::inputs::{Input, Need};
+pub use self::offline::GivenInputs;
 use crate::{Event, Flow};
 
 /// What a run needs from outside.
@@ -96,6 +100,8 @@ pub struct Run<'a> {
     proposals: Vec<Proposal>,
     /// The time of the latest step.
     now: Duration,
+    /// Each decision is then a call of its own, and none waits for a free one.
+    is_replay: bool,
 }
 
 impl<'a> Run<'a> {
@@ -112,6 +118,7 @@ impl<'a> Run<'a> {
             failure: None,
             proposals: Vec::new(),
             now: Duration::ZERO,
+            is_replay: false,
         }
     }
 
@@ -154,14 +161,17 @@ impl<'a> Run<'a> {
             Vec::new()
         });
         if self.stage == Stage::Fallback {
-            self.fall_back(host);
+            self.fall_back(host, self.now < self.deadline());
         }
         requests
     }
 
     /// Ends the run because its event is no longer current. Nothing of it applies.
     pub fn cancel(&mut self) {
-        self.fail(Failure::new(FailureKind::Cancelled, "the event was withdrawn"));
+        if self.status().is_none() {
+            self.fail_instead(Failure::new(FailureKind::Cancelled, "the event was withdrawn"));
+            self.fall_back(&mut NoMoreInputs, false);
+        }
     }
 
     fn deadline(&self) -> Duration {

@@ -1,5 +1,6 @@
 //! Writes up a run as a record, with every secret masked.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -41,7 +42,7 @@ impl Run<'_> {
             version: VERSION,
             run_id,
             flow_name: self.flow.name.clone(),
-            definition_digest: format!("sha256:{}", hex::encode(self.flow.digest)),
+            definition_digest: self.flow.digest(),
             mode,
             started_at,
             duration_ms: millis(self.now),
@@ -93,6 +94,21 @@ impl Run<'_> {
         Some(finding.evidence(masked.as_ref()))
     }
 
+    pub(super) fn selected_inputs(&self, index: usize) -> BTreeMap<String, SelectedInput> {
+        let node = &self.flow.nodes[index];
+        let selected = |binding: &Binding| {
+            let captured = match node.work {
+                Work::Match(_) => self.capture_matched(binding),
+                _ => self.capture(&self.read(binding).unwrap_or_default()),
+            };
+            (
+                binding.alias.clone(),
+                SelectedInput { reference: binding.reference.clone(), captured },
+            )
+        };
+        node.inputs.iter().map(selected).collect()
+    }
+
     fn node_record(&self, index: usize) -> NodeRecord {
         let (node, run) = (&self.flow.nodes[index], &self.nodes[index]);
         let (status, port, error) = match &run.phase {
@@ -105,16 +121,6 @@ impl Run<'_> {
             _ => (None, [].as_slice()),
         };
         let variables = assign.iter().zip(&run.variables);
-        let selected = |binding: &Binding| {
-            let captured = match node.work {
-                Work::Match(_) => self.capture_matched(binding),
-                _ => self.capture(&self.read(binding).unwrap_or_default()),
-            };
-            (
-                binding.alias.clone(),
-                SelectedInput { reference: binding.reference.clone(), captured },
-            )
-        };
         NodeRecord {
             id: node.id.clone(),
             status,
@@ -127,7 +133,7 @@ impl Run<'_> {
                 .collect(),
             batch_id: run.batch.map(batch_id),
             error,
-            selected_inputs: run.started.map(|_| node.inputs.iter().map(selected).collect()),
+            selected_inputs: run.started.map(|_| self.selected_inputs(index)),
             evidence: self.evidence(index),
         }
     }

@@ -11,3 +11,11 @@
 mod common;
 
 mod story;
+mod trust;
+mod model;
+mod damage;
+mod provider;
+mod serve;
+mod hook;
+mod notes;
+mod authoring;

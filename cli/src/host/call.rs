@@ -110,12 +110,14 @@ fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
 
 /// The directory of the last git command that changes something, or else of the last command.
 fn acting_dir(script: &Script) -> Option<&str> {
-    let git = || script.commands().iter().rfind(|command| command.program() == "git");
+    let git = || script.commands().iter().filter(|command| command.program() == "git");
     let changes = |command: &&Command| {
-        command.program() == "git" && !command.arguments().any(|word| LOOKING.contains(&word))
+        let mut words = command.arguments().zip(std::iter::once("").chain(command.arguments()));
+        let verb =
+            words.find(|(word, last)| !word.starts_with('-') && !matches!(*last, "-C" | "-c"));
+        verb.is_some_and(|(verb, _)| !LOOKING.contains(&verb))
     };
-    let acting = script.commands().iter().rfind(changes).or_else(git).or(script.commands().last());
-    acting.map(Command::dir)
+    git().rfind(changes).or(git().next_back()).or(script.commands().last()).map(Command::dir)
 }
 
 fn patched_by(command: &Command) -> impl Iterator<Item = &str> {

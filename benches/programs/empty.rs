@@ -1,0 +1,3 @@
+//! The floor for any process.
+
+fn main() {}

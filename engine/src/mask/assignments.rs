@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use memchr::memchr;
 use serde_json::Value;
 
 use super::{MASK, run_end};
@@ -30,7 +31,7 @@ const SECRET_ENDINGS: &[&str] = &[
 ];
 
 /// Bounds each look ahead, so that the scan stays linear.
-const LONGEST_SECRET: usize = 8192;
+pub(super) const LONGEST_SECRET: usize = 8192;
 
 fn ends_with(name: &str, ending: &str) -> bool {
     let tail = name.len().checked_sub(ending.len()).map(|start| &name.as_bytes()[start..]);
@@ -72,7 +73,7 @@ pub(super) fn mask_field(key: &str, value: &Value) -> Option<String> {
 }
 
 /// The secret that `word` introduces, if it does.
-pub(super) fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
+pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Option<Range<usize>> {
     let text = &text[..text.floor_char_boundary(word.end + LONGEST_SECRET)];
     let (name, rest) = (&text[word.clone()], &text[word.end..]);
     if rest.starts_with("://") {
@@ -80,11 +81,16 @@ pub(super) fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
     if let Some(start) = after_separator(text, word.end) {
         if is_authorization(name) {
-            return unquoted(text, after_scheme(text, start + quote_at(text, start).len()), b",");
+            return unquoted(
+                text,
+                after_scheme(text, start + quote_at(text, start).len()),
+                b",",
+                seen,
+            );
         }
         let is_shell_style = rest.starts_with('=') && start == word.end + 1;
         if is_secret_name(name) {
-            return value(text, start, if is_shell_style { b"" } else { b",}" });
+            return value(text, start, if is_shell_style { b"" } else { b",}" }, seen);
         }
     }
     if !rest.starts_with([' ', '=']) {
@@ -92,9 +98,9 @@ pub(super) fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
     }
     let next = run_end(text, word.end + 1, |byte| byte == b' ');
     match name {
-        "Bearer" => unquoted(text, next, b",").filter(|token| token.len() >= 16),
+        "Bearer" => unquoted(text, next, b",", seen).filter(|token| token.len() >= 16),
         "-u" | "--user" => {
-            let both = value(text, next, b"")?;
+            let both = value(text, next, b"", seen)?;
             let password = both.start + text[both.clone()].find(':')? + 1..both.end;
             // `docker run -u 1000:1000` names a user and a group.
             let is_group = text[password.clone()].bytes().all(|byte| byte.is_ascii_digit());
@@ -104,7 +110,7 @@ pub(super) fn find(text: &str, word: Range<usize>) -> Option<Range<usize>> {
             .then_some(password)
         }
         _ if name.starts_with("--") && is_secret_name(name) && !text[next..].starts_with('-') => {
-            value(text, next, b"")
+            value(text, next, b"", seen)
         }
         _ => None,
     }
@@ -143,10 +149,10 @@ fn after_scheme(text: &str, at: usize) -> usize {
     at
 }
 
-fn value(text: &str, at: usize, also_ends: &[u8]) -> Option<Range<usize>> {
+fn value(text: &str, at: usize, also_ends: &[u8], seen: &mut ShellWord) -> Option<Range<usize>> {
     let quote = quote_at(text, at);
     if quote.is_empty() {
-        return unquoted(text, at, also_ends).filter(|found| {
+        return unquoted(text, at, also_ends, seen).filter(|found| {
             let is_call = text[found.end..].starts_with('(');
             !is_call && !matches!(&text[found.clone()], "true" | "false" | "null" | "None")
         });
@@ -155,7 +161,7 @@ fn value(text: &str, at: usize, also_ends: &[u8]) -> Option<Range<usize>> {
     let line = text[start..].split('\n').next().unwrap_or_default();
     let is_unescaped = |end: &usize| quote == "'" || !line[..*end].ends_with('\\');
     let Some(end) = line.match_indices(quote).map(|(end, _)| end).find(is_unescaped) else {
-        return unquoted(text, start, also_ends);
+        return unquoted(text, start, also_ends, seen);
     };
     // The quote may have closed a string, not opened one, and commands would follow it.
     let mut content = &line[..end];
@@ -173,11 +179,29 @@ fn value(text: &str, at: usize, also_ends: &[u8]) -> Option<Range<usize>> {
     is_value.then_some(start..start + content.len())
 }
 
-fn unquoted(text: &str, start: usize, also_ends: &[u8]) -> Option<Range<usize>> {
-    let ends = |byte: u8| {
-        byte.is_ascii_whitespace() || b"\"'`\\;&|<>()".contains(&byte) || also_ends.contains(&byte)
-    };
-    let end = run_end(text, start, |byte| !ends(byte));
+/// The latest stretch of text found to hold nothing that ends a shell word. One word may hold many
+/// names, as `-u=-u=-u=…` does, and is still read only once.
+#[derive(Default)]
+pub(super) struct ShellWord(Range<usize>);
+
+impl ShellWord {
+    fn end_from(&mut self, text: &str, start: usize) -> usize {
+        let goes_on = |byte: u8| !byte.is_ascii_whitespace() && !b"\"'`\\;&|<>()".contains(&byte);
+        let from = if self.0.contains(&start) { self.0.end.min(text.len()) } else { start };
+        self.0 = start..run_end(text, from, goes_on);
+        self.0.end
+    }
+}
+
+fn unquoted(
+    text: &str,
+    start: usize,
+    also_ends: &[u8],
+    seen: &mut ShellWord,
+) -> Option<Range<usize>> {
+    let end = seen.end_from(text, start);
+    let earlier = also_ends.iter().filter_map(|byte| memchr(*byte, &text.as_bytes()[start..end]));
+    let end = earlier.min().map_or(end, |length| start + length);
     let end = end - usize::from(text[start..end].ends_with('$') && text[end..].starts_with('('));
     (!is_reference(&text[start..])).then_some(start..end)
 }

@@ -15,11 +15,25 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
+use crate::value::prefix;
+
 pub const MASK: &str = "<redacted>";
 
+/// Ends a string of which only the start was kept.
+pub const CUT_MARK: &str = " [cut]";
+
 pub fn text(text: &str) -> Cow<'_, str> {
-    let mut secrets = private_keys::find(text);
-    find_in_words(text, &mut secrets);
+    start(text, usize::MAX)
+}
+
+/// The first `limit` bytes, masked. Half of a secret may not look like one, so the scan goes on past
+/// the cut for as far as any rule looks ahead.
+fn start(whole: &str, limit: usize) -> Cow<'_, str> {
+    let text = prefix(whole, limit);
+    let seen = prefix(whole, limit.saturating_add(assignments::LONGEST_SECRET));
+    let mut secrets = private_keys::find(seen);
+    find_in_words(seen, &mut secrets);
+    secrets.retain(|secret| secret.start < text.len());
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -32,16 +46,21 @@ pub fn text(text: &str) -> Cow<'_, str> {
         }
         done = done.max(secret.end);
     }
-    masked.push_str(&text[done..]);
+    masked.push_str(&text[done.min(text.len())..]);
     if masked == text { Cow::Borrowed(text) } else { Cow::Owned(masked) }
 }
 
 /// A masked copy of `value`, or `None` if it holds no secret. Only then is nothing copied.
 pub fn value(value: &Value) -> Option<Value> {
+    within(value, usize::MAX)
+}
+
+/// As [`value`], but a string over `limit` bytes is also cut and marked, without being read to its end.
+pub fn within(value: &Value, limit: usize) -> Option<Value> {
     match value {
-        Value::String(content) => changed(content).map(Value::from),
+        Value::String(content) => changed(content, limit).map(Value::from),
         Value::Array(items) => {
-            let masked: Vec<_> = items.iter().map(self::value).collect();
+            let masked: Vec<_> = items.iter().map(|item| within(item, limit)).collect();
             masked.iter().any(Option::is_some).then(|| {
                 items
                     .iter()
@@ -50,29 +69,37 @@ pub fn value(value: &Value) -> Option<Value> {
                     .collect()
             })
         }
-        Value::Object(fields) => masked_fields(fields).map(Value::Object),
+        Value::Object(fields) => masked_fields(fields, limit).map(Value::Object),
         _ => None,
     }
 }
 
 /// As [`value`], for one that stands under `key`, which may show it to be a secret.
 pub(crate) fn field(key: &str, value: &Value) -> Option<Value> {
+    field_within(key, value, usize::MAX)
+}
+
+fn field_within(key: &str, value: &Value, limit: usize) -> Option<Value> {
     match assignments::mask_field(key, value) {
         Some(masked) => (*value != masked).then(|| masked.into()),
-        None => self::value(value),
+        None => within(value, limit),
     }
 }
 
-fn changed(original: &str) -> Option<String> {
+fn changed(original: &str, limit: usize) -> Option<String> {
+    if original.len() > limit {
+        return Some(start(original, limit.saturating_sub(CUT_MARK.len())).into_owned() + CUT_MARK);
+    }
     match text(original) {
         Cow::Owned(masked) => Some(masked),
         Cow::Borrowed(_) => None,
     }
 }
 
-fn masked_fields(fields: &Map<String, Value>) -> Option<Map<String, Value>> {
-    let masked: Vec<_> =
-        fields.iter().map(|(key, value)| (changed(key), field(key, value))).collect();
+fn masked_fields(fields: &Map<String, Value>, limit: usize) -> Option<Map<String, Value>> {
+    let masked: Vec<_> = (fields.iter())
+        .map(|(key, value)| (changed(key, limit), field_within(key, value, limit)))
+        .collect();
     if masked.iter().all(|(key, value)| key.is_none() && value.is_none()) {
         return None;
     }
@@ -100,7 +127,7 @@ fn is_escaped_space(text: &str, at: usize) -> bool {
 }
 
 fn find_in_words(text: &str, secrets: &mut Vec<Range<usize>>) {
-    let mut at = 0;
+    let (mut at, mut seen) = (0, assignments::ShellWord::default());
     while let Some(&byte) = text.as_bytes().get(at) {
         if !is_word_byte(byte) {
             at += if is_escaped_space(text, at) { 2 } else { 1 };
@@ -108,7 +135,7 @@ fn find_in_words(text: &str, secrets: &mut Vec<Range<usize>>) {
         }
         let word = at..run_end(text, at, is_word_byte);
         at = word.end;
-        let found = [tokens::find(text, word.clone()), assignments::find(text, word)];
+        let found = [tokens::find(text, word.clone()), assignments::find(text, word, &mut seen)];
         for secret in found.into_iter().flatten().filter(|secret| !secret.is_empty()) {
             // The name in `https://TOKEN:password@host` is skipped over below, and may be secret too.
             let passed = at.min(secret.start)..secret.start;

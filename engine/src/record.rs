@@ -171,3 +171,15 @@ pub enum ApplicationStatus {
     Uncertain,
     Suppressed,
 }
+
+/// The parts of `payload` that are not as they were in its `stored` copy.
+pub fn redacted_paths(payload: &Value, stored: &Value) -> Vec<String> {
+    match (payload.as_object(), stored.as_object()) {
+        _ if payload == stored => Vec::new(),
+        (Some(fields), Some(kept)) if fields.keys().eq(kept.keys()) => (kept.iter())
+            .filter(|(key, value)| fields[*key] != **value)
+            .map(|(key, _)| format!("event.{key}"))
+            .collect(),
+        _ => vec!["event".to_owned()],
+    }
+}

@@ -8,10 +8,10 @@ use super::inputs::Reading;
 use super::{Failure, FailureKind, Run, Stage};
 use crate::decision::{Question, Reply, Usage};
 use crate::flow::{Decision, Node, Work};
+use crate::mask::CUT_MARK;
 use crate::value::text_of;
 
 const ABSENT: &str = "<absent>";
-const CUT_MARK: &str = " [cut]";
 
 /// One call that a run needs.
 #[derive(Clone, Debug)]

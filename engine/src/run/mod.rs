@@ -138,6 +138,16 @@ impl<'a> Run<'a> {
         self.failure.as_ref()
     }
 
+    /// From its start to its latest step.
+    pub fn duration(&self) -> Duration {
+        self.now
+    }
+
+    /// Whether it has put any question to the provider.
+    pub fn has_asked(&self) -> bool {
+        !self.batches.is_empty()
+    }
+
     /// What the host should apply, once the run has ended.
     pub fn proposals(&self) -> &[Proposal] {
         let cancelled =

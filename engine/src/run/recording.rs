@@ -14,7 +14,7 @@ use crate::event::argument_key;
 use crate::flow::{Binding, Origin, Work};
 use crate::record::{
     Application, ApplicationStatus, BatchRecord, Capture, Evidence, NodeRecord, NodeStatus,
-    Provenance, Record, RecordedEvent, SelectedInput, VERSION,
+    Provenance, Record, RecordedEvent, SelectedInput, VERSION, redacted_paths,
 };
 use crate::value::{Fit, fit};
 use crate::{Setting, mask};
@@ -22,8 +22,17 @@ use crate::{Setting, mask};
 impl Run<'_> {
     /// The record of a run that has ended. Nothing is marked as applied: that is the host's to say.
     pub fn record(&self, provenance: Provenance) -> Record {
+        let (mut record, payload) = (self.record_without_event(provenance), self.event.payload());
+        record.event.payload = masked(payload);
+        record.redacted_event_paths = redacted_paths(payload, &record.event.payload);
+        record.setting =
+            Some(self.event.setting()).filter(|own| **own != Setting::default()).cloned();
+        record
+    }
+
+    /// With a null payload and no setting, for a host that keeps them once for all of an event's runs.
+    pub fn record_without_event(&self, provenance: Provenance) -> Record {
         let Provenance { run_id, mode, started_at, identity } = provenance;
-        let (payload, redacted_event_paths) = masked_payload(self.event.payload());
         let proposals: Vec<_> = self.proposals.iter().map(masked_proposal).collect();
         let (actions, fallback_actions) =
             if self.failure.is_some() { (Vec::new(), proposals) } else { (proposals, Vec::new()) };
@@ -47,9 +56,9 @@ impl Run<'_> {
             started_at,
             duration_ms: millis(self.now),
             budget_ms: self.flow.budget_ms,
-            event: RecordedEvent { trigger: self.event.trigger().to_owned(), payload },
-            redacted_event_paths,
-            setting: Some(self.event.setting()).filter(|own| **own != Setting::default()).cloned(),
+            event: RecordedEvent { trigger: self.event.trigger().to_owned(), payload: Value::Null },
+            redacted_event_paths: Vec::new(),
+            setting: None,
             identity,
             inputs: host_inputs.collect(),
             nodes: (0..self.nodes.len()).map(|index| self.node_record(index)).collect(),
@@ -181,17 +190,4 @@ fn masked_failure(failure: &Failure) -> Failure {
 fn masked_proposal(proposal: &Proposal) -> Proposal {
     let params = proposal.params.iter().map(|(name, value)| (name.clone(), masked(value)));
     Proposal { params: params.collect(), ..proposal.clone() }
-}
-
-/// The payload, and the paths in it that held a secret.
-fn masked_payload(payload: &Value) -> (Value, Vec<String>) {
-    let Some(masked) = mask::value(payload) else { return (payload.clone(), Vec::new()) };
-    let paths = match masked.as_object() {
-        Some(fields) if fields.keys().all(|key| payload.get(key).is_some()) => (fields.iter())
-            .filter(|(key, value)| payload[*key] != **value)
-            .map(|(key, _)| format!("event.{key}"))
-            .collect(),
-        _ => vec!["event".to_owned()],
-    };
-    (masked, paths)
 }

@@ -4,11 +4,17 @@ mod agents;
 mod commands;
 mod context;
 mod error;
+mod history;
 mod hook;
 mod host;
+mod impact;
+mod install;
+mod signing_key;
 mod survey;
 mod system;
+mod testing;
 mod ui;
+mod warnings;
 
 use std::env;
 use std::process::ExitCode;

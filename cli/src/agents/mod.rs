@@ -8,8 +8,10 @@ mod claude;
 mod codex;
 mod gemini;
 mod payload;
+pub mod program;
+pub mod setup;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
 
@@ -58,18 +60,17 @@ pub struct Answer {
 }
 
 /// The defaults are the dialect that Claude Code and Codex share.
-pub trait Agent: Sync {
+pub trait Agent: setup::Setup + Sync {
     /// As typed after `nav hook`.
     fn name(&self) -> &'static str;
 
-    /// The folder of the user-level settings.
-    fn settings_dir(&self, home: &Path) -> PathBuf;
-
-    /// The files, there or in a project, that can add or turn off hooks.
-    fn settings_files(&self) -> &'static [&'static str];
-
     /// The variable that holds the directory in which the session began.
     fn project_variable(&self) -> Option<&'static str>;
+
+    /// Its own name for the tool that runs a command.
+    fn shell_tool(&self) -> &'static str {
+        "Bash"
+    }
 
     /// The name that flows know a tool by.
     fn tool_name(&self, own: String, payload: &Payload) -> String;

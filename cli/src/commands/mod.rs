@@ -1,7 +1,12 @@
 //! The command line. Each command has a file with its arguments, help and handler.
 
+mod doctor;
 pub mod flows;
+pub mod git_hook;
+mod init;
+pub mod install;
 mod serve;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -28,9 +33,15 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
     /// Write, check, trust and reload flows
     #[command(subcommand)]
     Flows(flows::Command),
+    /// Add nav's hooks to the agents' user-level settings, or to this repository's git hooks
+    Install(install::Args),
+    /// Remove nav's hooks from the agents' user-level settings, or from this repository's git hooks
+    Uninstall(install::Args),
+    Doctor(doctor::Args),
     /// Answer one event from an agent: JSON on stdin, that agent's answer on stdout
     Hook {
         #[arg(value_parser = agent_name(), ignore_case = true)]
@@ -39,6 +50,8 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         event: Option<String>,
     },
+    #[command(name = git_hook::COMMAND)]
+    GitHook(git_hook::Args),
     Serve(serve::Args),
     #[command(name = detached::COMMAND, hide = true)]
     FinishDetached,
@@ -55,8 +68,13 @@ pub fn run() -> ExitCode {
         Context::here().and_then(|context| command(&context))
     };
     let result = match Cli::parse().command {
+        Command::Init(args) => here(&|context| init::run(&ui, context, &args)),
         Command::Flows(command) => here(&|context| flows::run(&ui, context, &command)),
+        Command::Install(args) => here(&|context| install::run(&ui, context, &args)),
+        Command::Uninstall(args) => here(&|context| uninstall::run(&ui, context, &args)),
+        Command::Doctor(args) => here(&|context| doctor::run(&ui, context, &args)),
         Command::Hook { agent, event } => return hook::run(agent, event.as_deref()),
+        Command::GitHook(args) => here(&|context| git_hook::run(&ui, context, &args)),
         Command::Serve(args) => here(&|context| serve::run(context, &args)),
         Command::FinishDetached => {
             detached::finish().map_err(|error| CommandError::failed(error.to_string()))

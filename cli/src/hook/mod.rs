@@ -6,21 +6,24 @@
 
 pub mod detached;
 mod notes;
+pub mod probe;
 mod tool;
 mod turn;
 
+use std::cell::RefCell;
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use nav_store::ledger::Ledger;
 use nav_store::session::Session;
 use nav_store::workspace::canonical;
 use serde_json::Value;
 
 use crate::agents::{Agent, Answer, Moment, Payload, path_in};
-use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Occasion, Outcome, Site};
+use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Journal, Occasion, Outcome, Site};
 use crate::system;
 
 /// The hook answers by then. An agent lets a call run when its own, longer timeout is over.
@@ -38,6 +41,7 @@ struct Hook {
     caller: Caller,
     session: Option<Session>,
     site: Site,
+    journal: RefCell<Journal>,
 }
 
 /// `event` is the agent's name for the event, which holds even if stdin cannot be read.
@@ -98,15 +102,23 @@ fn read_event() -> Result<Payload, String> {
 fn respond(agent: &'static dyn Agent, moment: Moment, payload: Result<Payload, String>) -> Answer {
     let unreadable = payload.as_ref().err().cloned();
     let mut hook = Hook::new(agent, moment, payload.unwrap_or_default());
-    match (moment, unreadable) {
+    let is_probe = probe::is_set();
+    if let Some(home) = hook.site.home().filter(|_| !is_probe) {
+        Ledger::new(home, agent.name()).note_call();
+    }
+    let mut answer = match (moment, unreadable) {
         (Moment::BeforeTool, Some(why)) => hook.unreadable_call(&why),
         (_, Some(_)) => Answer::default(),
         (Moment::BeforeTool, None) => hook.before_tool(),
+        _ if is_probe => Answer::default(),
         (Moment::AfterTool, None) => hook.with_notes(Answer::default(), &[]),
         (Moment::Start, None) => hook.at_start(),
         (Moment::Prompt, None) => hook.at_prompt(),
         (Moment::Stop, None) => hook.at_stop(),
-    }
+    };
+    hook.journal.get_mut().write(hook.site.home());
+    answer.notices.extend(is_probe.then(|| probe::RECEIPT.to_owned()));
+    answer
 }
 
 impl Hook {
@@ -136,7 +148,8 @@ impl Hook {
         let dir =
             agent.subdirectory(&payload).map_or(real_cwd, |below| canonical(&cwd.join(below)));
         let site = Site::find(state, &start, &dir);
-        Self { agent, moment, payload, dir, start, caller, session, site }
+        let journal = Journal::of(&site).into();
+        Self { agent, moment, payload, dir, start, caller, session, site, journal }
     }
 
     /// Puts an event to the flows. Those that neither block nor end at once go on in another process.
@@ -144,9 +157,12 @@ impl Hook {
         let occasion = Occasion::new(&self.site, self.caller.clone(), &self.dir, trigger, payload);
         let selection = self.site.select(&occasion.event);
         let mut dispatch = Dispatch::start(&selection.flows, &occasion, self.site.home());
-        detached::hand_over(&dispatch.hand_over(), &occasion);
+        let mut journal = self.journal.borrow_mut();
+        detached::hand_over(dispatch.hand_over(), &occasion, &journal);
         let runs = dispatch.finish_blocking();
-        Outcome::of(&runs, &selection.faults, &occasion, self.session.as_ref())
+        let outcome = Outcome::of(&runs, &selection.faults, &occasion, self.session.as_ref());
+        journal.add(&dispatch, Some(&selection), &runs, &outcome);
+        outcome
     }
 
     /// The turn's id or, where the agent has none, a new one.

@@ -1,22 +1,14 @@
 //! Claude Code.
 
-use std::path::{Path, PathBuf};
+mod setup;
 
-use super::{Agent, Payload, path_in};
+use super::{Agent, Payload};
 
 pub struct Claude;
 
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         "claude"
-    }
-
-    fn settings_dir(&self, home: &Path) -> PathBuf {
-        path_in("CLAUDE_CONFIG_DIR").unwrap_or_else(|| home.join(".claude"))
-    }
-
-    fn settings_files(&self) -> &'static [&'static str] {
-        &["settings.json", "settings.local.json"]
     }
 
     fn project_variable(&self) -> Option<&'static str> {

@@ -1,10 +1,10 @@
 //! Gemini CLI. A headless run hangs on an `ask`, and nothing tells a hook whether the run is one.
 
-use std::path::{Path, PathBuf};
+mod setup;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Moment, Payload, path_in};
+use super::{Agent, Moment, Payload};
 
 pub struct Gemini;
 
@@ -13,16 +13,12 @@ impl Agent for Gemini {
         "gemini"
     }
 
-    fn settings_dir(&self, home: &Path) -> PathBuf {
-        path_in("GEMINI_CLI_HOME").as_deref().unwrap_or(home).join(".gemini")
-    }
-
-    fn settings_files(&self) -> &'static [&'static str] {
-        &["settings.json", "trustedFolders.json"]
-    }
-
     fn project_variable(&self) -> Option<&'static str> {
         Some("GEMINI_PROJECT_DIR")
+    }
+
+    fn shell_tool(&self) -> &'static str {
+        "run_shell_command"
     }
 
     fn tool_name(&self, own: String, payload: &Payload) -> String {
@@ -53,7 +49,7 @@ impl Agent for Gemini {
     }
 
     fn subdirectory<'p>(&self, payload: &'p Payload) -> Option<&'p str> {
-        let is_shell = payload.text("tool_name") == Some("run_shell_command");
+        let is_shell = payload.text("tool_name") == Some(self.shell_tool());
         payload.text_in("tool_input", "dir_path").filter(|_| is_shell)
     }
 

@@ -1,22 +1,15 @@
 //! Codex. It runs a call that a hook asks about, and sets no variables for its hooks.
 
-use std::path::{Path, PathBuf};
+mod schema;
+mod setup;
 
-use super::{Agent, Payload, path_in};
+use super::{Agent, Payload};
 
 pub struct Codex;
 
 impl Agent for Codex {
     fn name(&self) -> &'static str {
         "codex"
-    }
-
-    fn settings_dir(&self, home: &Path) -> PathBuf {
-        path_in("CODEX_HOME").unwrap_or_else(|| home.join(".codex"))
-    }
-
-    fn settings_files(&self) -> &'static [&'static str] {
-        &["hooks.json", "config.toml"]
     }
 
     fn project_variable(&self) -> Option<&'static str> {

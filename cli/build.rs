@@ -27,6 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let sources: String = builtins.files.iter().map(text).collect();
     fs::write(out.join("builtins.rs"), format!("&[{sources}]"))?;
+    println!("cargo::rustc-env=NAV_BUILTINS={}", Manifest::of(&builtins.files).digest().hex());
     println!("cargo::rustc-env=NAV_BUILD={}", Manifest::of(&read(&COMPILER)?).digest().short());
     Ok(())
 }

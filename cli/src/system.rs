@@ -27,6 +27,12 @@ pub fn exit_after(deadline: Duration, last_words: String) {
     }
 }
 
+/// Makes a write past `ulimit -f` an error. By default it ends the process.
+pub fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal has no preconditions.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
 pub fn disarm() {
     // SAFETY: cancelling an alarm has no preconditions.
     unsafe { libc::alarm(0) };

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::host::catalogue::TOOL_CALL;
-use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Effect, Occasion, Outcome, Site};
+use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Effect, Journal, Occasion, Outcome, Site};
 
 /// Beyond this many events that wait for a provider, the next line is read when one has ended.
 const MOST_WAITING: usize = 256;
@@ -18,7 +18,7 @@ const MOST_WAITING: usize = 256;
 /// Answer events from any other host, one JSON line each, until stdin closes
 ///
 /// In: {"id"?, "session"?, "trigger", "payload"}. Out: {"id", "generation", "verdict", "note",
-/// "effects"}, or {"id", "error"}. A flow that does not block may report later, in {"id", "effects"}.
+/// "effects", "approve"?}, or {"id", "error"}. A flow that does not block may report later, in {"id", "effects"}.
 #[derive(clap::Args)]
 pub struct Args {}
 
@@ -36,6 +36,8 @@ struct Response<'a> {
     verdict: Option<&'a str>,
     note: Option<String>,
     effects: &'a [Effect],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approve: Option<String>,
 }
 
 /// Lines from any thread, each whole.
@@ -166,15 +168,20 @@ fn judge(
         return false;
     }
     let session = occasion.caller.session(site.home());
-    let outcome =
-        Outcome::of(&dispatch.finish_blocking(), &selection.faults, occasion, session.as_ref());
+    let (runs, mut journal) = (dispatch.finish_blocking(), Journal::of(site));
+    let mut outcome = Outcome::of(&runs, &selection.faults, occasion, session.as_ref());
+    journal.add(&dispatch, Some(&selection), &runs, &outcome);
+    journal.settle(site.home(), &mut outcome, None);
+    journal.write(site.home());
     output.respond(id, site, &outcome);
     if answered.map(drop).is_some() {
         let _ = output.flush();
     }
     while let Some(runs) = dispatch.finish_next() {
-        let effects = Outcome::of(&runs, &[], occasion, session.as_ref()).effects;
-        output.send(&json!({"id": id, "effects": effects}));
+        let outcome = Outcome::of(&runs, &[], occasion, session.as_ref());
+        journal.add(&dispatch, None, &runs, &outcome);
+        journal.write(site.home());
+        output.send(&json!({"id": id, "effects": outcome.effects}));
         let _ = output.flush();
     }
     true
@@ -185,9 +192,10 @@ impl Output {
         self.send(&Response {
             id,
             generation: site.running.generation,
-            verdict: outcome.verdict.as_ref().map(|verdict| &*verdict.action),
+            verdict: outcome.action(),
             note: outcome.verdict.as_ref().and_then(|verdict| verdict.note()),
             effects: &outcome.effects,
+            approve: outcome.approve_command(),
         });
     }
 

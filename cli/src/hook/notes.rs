@@ -74,9 +74,8 @@ impl Hook {
         for note in fresh {
             if (is_main || !note.is_wake) && fits(&note) {
                 notes.push(note);
-            } else if let Some(session) = &self.session {
-                // Failing to keep a note must not change the verdict.
-                let _ = session.post(&note);
+            } else {
+                self.journal.borrow_mut().post(self.session.as_ref(), &note);
             }
         }
         notes

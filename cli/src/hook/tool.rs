@@ -33,6 +33,8 @@ impl Hook {
         }
         call.extend(last.map(|url| ("url".to_owned(), url.into())));
         outcome.absorb(self.raise(TOOL_CALL, call.into()));
+        let parent = self.payload.text("parent_tool_use_id");
+        self.journal.get_mut().settle(self.site.home(), &mut outcome, parent);
         let answer = Answer { order: order(self.agent, &outcome), ..Answer::default() };
         self.with_notes(answer, &outcome.effects)
     }
@@ -43,8 +45,9 @@ impl Hook {
             "The flows cannot judge this call, because its event {why}. To cure it, make a smaller \
              call, or run `nav doctor` and upgrade nav if the agent is newer."
         );
-        let order = order(self.agent, &Outcome::of_fault(&fault)).filter(|_| self.site.has_set());
-        Answer { order, ..Answer::default() }
+        let asked =
+            || order(self.agent, &self.journal.borrow_mut().add_fault(&self.caller, &fault));
+        Answer { order: self.site.has_set().then(asked).flatten(), ..Answer::default() }
     }
 
     /// The payload of `tool.pre_call`.
@@ -86,12 +89,16 @@ fn urls_in_prompt(call: &Map<String, Value>) -> Vec<String> {
 
 pub(super) fn order(agent: &dyn Agent, outcome: &Outcome) -> Option<Order> {
     let reasons = || notes::fit(outcome.reasons(), agent.text_bytes() / 2);
-    match outcome.verdict.as_ref()?.action.as_str() {
-        DENY => Some(Order::Deny(reasons())),
+    let way_out = outcome.approve_command().map(|command| {
+        format!("\nOnly the Captain can let this call through, by running `{command}` in their own terminal.")
+    });
+    let way_out = way_out.unwrap_or_default();
+    match outcome.action()? {
+        DENY => Some(Order::Deny(reasons() + &way_out)),
         ASK if agent.can_ask() => Some(Order::Ask(reasons())),
         ASK => Some(Order::Deny(format!(
             "{}\nThe Captain must decide on this call, and cannot be asked from here. Stop and ask \
-             them; do not look for another way to do it.",
+             them; do not look for another way to do it.{way_out}",
             reasons()
         ))),
         _ => None,

@@ -18,6 +18,7 @@ const TOLD: &str = "told";
 impl Hook {
     pub(super) fn at_start(&self) -> Answer {
         self.site.home().into_iter().for_each(forget_old);
+        self.site.home().into_iter().for_each(nav_store::records::forget_old);
         self.with_notes(self.with_notice(), &[])
     }
 

@@ -16,6 +16,7 @@ pub const TURN_END: &str = "turn.end";
 pub const ASK: &str = "ask_captain";
 pub const DENY: &str = "deny";
 pub const INJECT_NOTE: &str = "inject_note";
+pub const NO_OBJECTION: &str = "no_objection";
 pub const WAKE: &str = "wake";
 
 pub const ASK_PRIORITY: i64 = 1;
@@ -93,7 +94,7 @@ const ACTIONS: &[ActionRow] = &[
     (DENY, Some("note"), Some(2), TOOL),
     (INJECT_NOTE, Some("text"), None, ALL),
     ("log", Some("text"), None, ALL),
-    ("no_objection", None, Some(0), TOOL),
+    (NO_OBJECTION, None, Some(0), TOOL),
     ("remark", Some("prompt"), None, EDITOR),
     (WAKE, Some("note"), None, ALL),
 ];

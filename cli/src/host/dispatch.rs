@@ -18,6 +18,7 @@ use super::provider::{Progress, Provider, SharedCall};
 pub struct Dispatch<'a> {
     /// `None` once taken.
     runs: Vec<Option<Run<'a>>>,
+    handed_over: Vec<&'a Flow>,
     inputs: Inputs<'a>,
     home: Option<&'a Home>,
     /// Each with the position of its run.
@@ -35,6 +36,7 @@ impl<'a> Dispatch<'a> {
     pub fn start(flows: &[&'a Flow], occasion: &'a Occasion, home: Option<&'a Home>) -> Self {
         let mut dispatch = Self {
             runs: flows.iter().map(|flow| Some(Run::new(flow, &occasion.event))).collect(),
+            handed_over: Vec::new(),
             inputs: Inputs::new(occasion, home),
             home,
             unsent: Vec::new(),
@@ -50,14 +52,27 @@ impl<'a> Dispatch<'a> {
         self.runs.iter().flatten().filter(|run| run.status().is_none()).map(Run::flow)
     }
 
+    /// The flows whose runs will end later, here or in another process.
+    pub(super) fn pending(&self) -> impl Iterator<Item = &'a Flow> {
+        self.handed_over.iter().copied().chain(self.runs.iter().flatten().map(Run::flow))
+    }
+
+    pub(super) fn inputs(&self) -> &Inputs<'a> {
+        &self.inputs
+    }
+
+    pub(super) fn home(&self) -> Option<&'a Home> {
+        self.home
+    }
+
     /// Gives up the unfinished runs that do not block, before anything is sent for them.
-    pub fn hand_over(&mut self) -> Vec<&'a Flow> {
+    pub fn hand_over(&mut self) -> &[&'a Flow] {
         let lingers = |run: &mut Run<'_>| run.status().is_none() && !run.flow().blocking;
         let flows =
             self.runs.iter_mut().filter_map(|run| run.take_if(lingers)).map(|run| run.flow());
-        let flows = flows.collect();
+        self.handed_over = flows.collect();
         self.unsent.retain(|(run, _)| self.runs[*run].is_some());
-        flows
+        &self.handed_over
     }
 
     /// Waits for the blocking runs, then takes every run that has ended.

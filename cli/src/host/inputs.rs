@@ -63,6 +63,15 @@ impl<'a> Inputs<'a> {
         }
     }
 
+    pub fn occasion(&self) -> &'a Occasion {
+        self.occasion
+    }
+
+    /// Those that any run has been given.
+    pub fn collected(&self) -> impl Iterator<Item = (&str, &Supplied)> {
+        self.known.iter().filter_map(|(name, known)| Some((name.as_str(), known.as_ref().ok()?)))
+    }
+
     pub fn started(&self) -> Instant {
         self.started
     }

@@ -6,33 +6,18 @@ use std::time::SystemTime;
 
 use nav_engine::record::{Identity, Mode, Provenance};
 use nav_engine::shell::Place;
+use nav_engine::value::prefix;
 use nav_engine::{Event, Setting};
-use nav_store::Home;
 use nav_store::paths::Locator;
-use nav_store::session::Session;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ulid::Ulid;
 
 use super::call::{self, Reach};
-use super::{Site, catalogue};
+use super::{Caller, Site, catalogue};
 
-/// Who raised an event.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Caller {
-    /// An agent's name, or `serve`. A sample has none.
-    pub host: Option<String>,
-    pub session: Option<String>,
-    /// `main`, `plan` or a subagent's type.
-    pub agent: Option<String>,
-    pub model: Option<String>,
-}
-
-impl Caller {
-    pub fn session(&self, home: Option<&Home>) -> Option<Session> {
-        Some(Session::new(home?, self.host.as_ref()?, self.session.as_ref()?))
-    }
-}
+/// The time, to the nanosecond. An event's id and those of its runs all start with it.
+const SHORT_ID_CHARS: usize = 14;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Occasion {
@@ -42,6 +27,8 @@ pub struct Occasion {
     pub caller: Caller,
     pub root: Option<PathBuf>,
     pub(super) reach: Reach,
+    /// The host gave `paths` or `writes` itself.
+    pub(super) names_its_paths: bool,
 }
 
 impl Occasion {
@@ -58,6 +45,7 @@ impl Occasion {
             home: site.home().map(|home| text(&home.dir)),
             tmpdir: std::env::var("TMPDIR").ok(),
         };
+        let names_its_paths = ["paths", "writes"].iter().any(|field| !payload[field].is_null());
         let (mut reach, mut script) = (Reach::within(dir), None);
         if let Some(fields) = payload.as_object_mut().filter(|_| trigger == catalogue::TOOL_CALL) {
             (reach, script) = call::complete(fields, &place, &locator);
@@ -69,26 +57,43 @@ impl Occasion {
         if let Some(script) = script {
             event = event.with_script(script);
         }
-        Self { id: new_id().0, event, caller, root: site.root.clone(), reach }
+        Self { id: new_id().0, event, caller, root: site.root.clone(), reach, names_its_paths }
     }
 
-    /// The id of one flow's run. It starts as the event's own does.
-    pub fn run_id(&self, flow: &str) -> String {
-        let of_flow =
-            flow.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31) ^ u32::from(byte));
-        Ulid(self.id ^ u128::from(of_flow)).to_string()
+    pub fn id(&self) -> Ulid {
+        Ulid(self.id)
     }
 
     pub fn provenance(&self, flow: &str, mode: Mode, identity: Identity) -> Provenance {
-        let second = (Ulid(self.id).timestamp_ms() / 1000).cast_signed();
-        let started_at = jiff::Timestamp::from_second(second).unwrap_or_default().to_string();
-        Provenance { run_id: self.run_id(flow), mode, started_at, identity }
+        provenance(self.id(), flow, mode, identity)
     }
 }
 
+pub fn provenance(event: Ulid, flow: &str, mode: Mode, identity: Identity) -> Provenance {
+    let started_at = timestamp(event.timestamp_ms() / 1000);
+    Provenance { run_id: run_id(event, flow), mode, started_at, identity }
+}
+
+/// RFC 3339, in UTC, for a number of seconds since the epoch.
+pub fn timestamp(second: u64) -> String {
+    jiff::Timestamp::from_second(second.cast_signed()).unwrap_or_default().to_string()
+}
+
+/// The id of one flow's run. It starts as the event's own does.
+pub fn run_id(event: Ulid, flow: &str) -> String {
+    // FNV-1a, whose products spread even one-letter names over all the bits.
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    Ulid(event.0 ^ u128::from(flow.bytes().fold(0xcbf2_9ce4_8422_2325, mix) >> 8)).to_string()
+}
+
+/// What people are shown of an id.
+pub fn short_id(id: &str) -> &str {
+    prefix(id, SHORT_ID_CHARS)
+}
+
+/// The nanoseconds come first in the random part, so that ids sort in the order of their events.
 pub fn new_id() -> Ulid {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    let random = RandomState::new();
-    let [high, low] = [0, 1].map(|half| u128::from(random.hash_one((half, now))));
-    Ulid::from_parts(now.as_millis() as u64, high << 64 | low)
+    let (nanos, random) = (now.subsec_nanos() % 1_000_000, RandomState::new().hash_one(now) >> 4);
+    Ulid::from_parts(now.as_millis() as u64, u128::from(nanos) << 60 | u128::from(random))
 }

@@ -8,17 +8,19 @@ use nav_store::session::{Note, Session};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::Occasion;
-use super::catalogue::{ASK, ASK_PRIORITY, INJECT_NOTE, TOOL_CALL, WAKE};
+use super::catalogue::{ASK, ASK_PRIORITY, DENY, INJECT_NOTE, TOOL_CALL, WAKE};
+use super::{Occasion, run_id};
 
 /// Stands for the flow's name where `nav` itself has to ask.
-const NAV: &str = "nav";
+pub(super) const NAV: &str = "nav";
 
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub verdict: Option<Verdict>,
     /// In order of flow name, then of the flow's nodes.
     pub effects: Vec<Effect>,
+    /// The id under which the Captain can approve the call that the verdict objects to.
+    pub(super) refusal: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +30,9 @@ pub struct Effect {
     pub params: Map<String, Value>,
     #[serde(skip)]
     run: String,
+    /// Among the proposals of its run.
+    #[serde(skip)]
+    position: usize,
 }
 
 impl Outcome {
@@ -38,33 +43,53 @@ impl Outcome {
         occasion: &Occasion,
         session: Option<&Session>,
     ) -> Self {
+        // Nothing of a trial applies: its notes could speak of a refusal that never happened.
         let proposals = || {
-            runs.iter()
-                .flat_map(|run| run.proposals().iter().map(|proposal| (run.flow(), proposal)))
+            runs.iter().filter(|run| run.flow().enforce).flat_map(|run| {
+                let proposals = run.proposals().iter().enumerate();
+                proposals.map(|(position, proposal)| (run.flow(), position, proposal))
+            })
         };
         let asks: Vec<Proposal> = faults.iter().map(|fault| asking(fault)).collect();
         let asks =
             asks.iter().filter(|_| occasion.event.trigger() == TOOL_CALL).map(|ask| (NAV, ask));
-        let verdicts = proposals()
-            .filter(|(flow, _)| flow.enforce)
-            .map(|(flow, proposal)| (flow.name.as_str(), proposal));
+        let verdicts = proposals().map(|(flow, _, proposal)| (flow.name.as_str(), proposal));
         let effects = proposals()
-            .filter(|(_, proposal)| proposal.priority.is_none())
-            .filter(|(_, proposal)| {
+            .filter(|(.., proposal)| proposal.priority.is_none())
+            .filter(|(.., proposal)| {
                 proposal.action != WAKE || session.is_none_or(Session::may_wake)
             })
-            .map(|(flow, proposal)| Effect {
+            .map(|(flow, position, proposal)| Effect {
                 flow: flow.name.clone(),
                 action: proposal.action.clone(),
                 params: proposal.params.clone(),
-                run: occasion.run_id(&flow.name),
+                run: run_id(occasion.id(), &flow.name),
+                position,
             });
-        Self { verdict: Verdict::combine(verdicts.chain(asks)), effects: effects.collect() }
+        let verdict = Verdict::combine(verdicts.chain(asks));
+        Self { verdict, effects: effects.collect(), refusal: None }
     }
 
     /// For a tool call that could not be put to the flows at all.
     pub fn of_fault(fault: &str) -> Self {
-        Self { verdict: Verdict::combine([(NAV, &asking(fault))]), effects: Vec::new() }
+        Self { verdict: Verdict::combine([(NAV, &asking(fault))]), ..Self::default() }
+    }
+
+    pub fn action(&self) -> Option<&str> {
+        self.verdict.as_ref().map(|verdict| verdict.action.as_str())
+    }
+
+    pub fn objects(&self) -> bool {
+        is_objection(self.action())
+    }
+
+    /// What the Captain can run to let the refused call through once.
+    pub fn approve_command(&self) -> Option<String> {
+        self.refusal.as_ref().map(|id| format!("nav flows approve {id}"))
+    }
+
+    pub(super) fn has_effect(&self, flow: &str, position: usize) -> bool {
+        self.effects.iter().any(|effect| effect.flow == flow && effect.position == position)
     }
 
     /// The verdict's notes, each under the name of its flow.
@@ -104,7 +129,11 @@ impl Effect {
     }
 }
 
-fn asking(note: &str) -> Proposal {
+pub fn is_objection(action: Option<&str>) -> bool {
+    matches!(action, Some(ASK | DENY))
+}
+
+pub(super) fn asking(note: &str) -> Proposal {
     Proposal {
         node_id: None,
         action: ASK.to_owned(),

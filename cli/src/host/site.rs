@@ -3,7 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use nav_engine::{Event, Flow, Pack};
+use nav_engine::pack::RuledOut;
+use nav_engine::{Event, Flow};
+use nav_store::records::{Screened, Sets};
 use nav_store::state::{Running, State};
 use nav_store::{Home, Workspace};
 use serde::{Deserialize, Serialize};
@@ -41,6 +43,8 @@ pub struct Site {
     pub running: Running,
     /// What paths are relative to, and what `<outside>` is outside of.
     pub root: Option<PathBuf>,
+    /// Where the session began, if that is no root.
+    start: Option<PathBuf>,
 }
 
 /// The flows that an event concerns, in name order.
@@ -49,6 +53,8 @@ pub struct Selection<'a> {
     pub flows: Vec<&'a Flow>,
     /// Why flows that should be among them are not, each with its cure.
     pub faults: Vec<String>,
+    /// For the record: the sets, and which of their flows were ruled out.
+    pub(super) sets: Sets,
 }
 
 impl Site {
@@ -61,7 +67,12 @@ impl Site {
         let root = (running.workspace.as_ref().map(|layer| layer.site.clone()))
             .or_else(|| dirs.iter().find_map(|dir| Workspace::find(dir)).map(|found| found.root))
             .or_else(|| (!holds_home).then(|| start.to_owned()));
-        Self { state, running, root }
+        Self { state, running, start: root.is_none().then(|| start.to_owned()), root }
+    }
+
+    /// The place whose log its events go to.
+    pub fn log_root(&self) -> &Path {
+        self.root.as_deref().or(self.start.as_deref()).unwrap_or(Path::new("/"))
     }
 
     pub fn home(&self) -> Option<&Home> {
@@ -80,16 +91,26 @@ impl Site {
 
     pub fn select(&self, event: &Event) -> Selection<'_> {
         let mut selection = Selection::default();
-        let mut packs: Vec<&Pack> = self.running.layers().map(|layer| &layer.pack).collect();
+        let [workspace, global] = [&self.running.workspace, &self.running.global].map(|layer| {
+            layer.as_ref().map(|layer| (&layer.pack, layer.digest, layer.damage.is_none()))
+        });
         let broken = |error: &dyn fmt::Display| format!("{error}. To cure it, reinstall nav.");
-        match builtins::pack() {
-            Ok(pack) => packs.push(pack),
-            Err(error) => selection.faults.push(broken(error)),
-        }
-        for (depth, pack) in packs.iter().enumerate() {
-            for entry in pack.entries().filter(|entry| entry.may_concern(event)) {
+        let builtin = builtins::pack().map_err(|error| selection.faults.push(broken(error)));
+        let layers = [workspace, global, builtin.ok().map(|pack| (pack, builtins::digest(), true))];
+        for (depth, layer) in layers.into_iter().enumerate() {
+            let Some((pack, digest, is_whole)) = layer else { continue };
+            let (mut skipped, mut unmatched) = (0, 0);
+            for (position, entry) in (0..).zip(pack.entries()) {
+                if let Some(why) = entry.ruled_out(event) {
+                    // With a flow missing from the pack, positions are not those of the files.
+                    let bit = u64::from(is_whole).unbounded_shl(position);
+                    skipped |= if why == RuledOut::WhenFalse { bit } else { 0 };
+                    unmatched |= if why == RuledOut::NoMatch { bit } else { 0 };
+                    continue;
+                }
                 // A winner hides the others even while it is disabled.
-                let mut above = packs[..depth].iter().flat_map(|pack| pack.entries());
+                let mut above =
+                    layers[..depth].iter().flatten().flat_map(|(pack, ..)| pack.entries());
                 if above.any(|winner| winner.name() == entry.name()) {
                     continue;
                 }
@@ -98,6 +119,7 @@ impl Site {
                     Err(error) => selection.faults.push(broken(&error)),
                 }
             }
+            selection.sets[depth] = digest.map(|digest| Screened { digest, skipped, unmatched });
         }
         selection.flows.sort_by_key(|flow| &flow.name);
         selection.faults.extend(self.damage());

@@ -1,6 +1,6 @@
 //! Immutable copies of sets: their source, and its compiled form.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use nav_engine::{Files, Pack, Set};
 use nav_trust::format::{Format, FormatError};
@@ -23,8 +23,18 @@ pub(super) struct Snapshot {
     pub compiled: Digest,
 }
 
-pub(super) fn encode_source(files: &Files) -> Result<Vec<u8>> {
+pub(crate) fn encode_source(files: &Files) -> Result<Vec<u8>> {
     Ok(SOURCE.wrap(&postcard::to_stdvec(files)?))
+}
+
+pub(crate) fn read_source(path: &Path, digest: Digest) -> Result<Files, Damage> {
+    let decode =
+        |file: &[u8]| postcard::from_bytes(SOURCE.body(file)?).map_err(|_| FormatError::Malformed);
+    let files: Files = decode(&read_private(path)?).map_err(|error| Damage::new(path, error))?;
+    if Manifest::of(&files).digest() != digest {
+        return Err(Damage::new(path, DamageKind::Altered));
+    }
+    Ok(files)
 }
 
 impl State {
@@ -38,16 +48,7 @@ impl State {
 
     /// The files of a set that is running or was approved last.
     pub fn source(&self, digest: Digest) -> Result<Files, Damage> {
-        let path = self.source_path(digest);
-        let decode = |file: &[u8]| {
-            postcard::from_bytes(SOURCE.body(file)?).map_err(|_| FormatError::Malformed)
-        };
-        let files: Files =
-            decode(&read_private(&path)?).map_err(|error| Damage::new(&path, error))?;
-        if Manifest::of(&files).digest() != digest {
-            return Err(Damage::new(&path, DamageKind::Altered));
-        }
-        Ok(files)
+        read_source(&self.source_path(digest), digest)
     }
 
     /// The compiled set, if this build wrote it and it is intact.

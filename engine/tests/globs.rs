@@ -84,6 +84,9 @@ fn paths_outside_the_workspace() {
         (("/dev/sd*", "/dev/null"), false),
         (("/dev/sd*", "dev/sda1"), true),
         (("//dev/sd*", "dev/sdk"), false),
+        (("/lib/", "lib/a.rb"), true),
+        (("/lib/", "/lib/libc.so"), true),
+        (("/lib/", "src/lib/a.rb"), false),
         (("//etc/", "/etc/hosts"), true),
         (("./etc/", "/etc/hosts"), false),
         (("./etc/", "etc/hosts"), true),
@@ -196,8 +199,6 @@ fn globs_that_cannot_mean_what_they_seem_to_are_refused() {
         "^a",
         "\\.env$",
         "$HOME/.ssh",
-        "/etc/",
-        "/tmp",
     ];
     table(&globs.map(|glob| (glob, true)), |glob| {
         let found =

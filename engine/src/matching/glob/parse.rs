@@ -8,10 +8,6 @@ use crate::diagnostic::TextError;
 /// Git's matcher gives up at 64.
 const MOST_STARS: usize = 32;
 
-/// Names that are as likely to mean the machine's directory as the workspace's.
-const SYSTEM_DIRECTORIES: &str = "Applications Library System Users Volumes bin boot dev etc home lib \
-    mnt opt private proc root run sbin srv sys tmp usr var";
-
 impl Glob<String> {
     pub fn parse(text: &str) -> Result<Self, TextError> {
         let refuse = |(message, hint): (&str, &str)| {
@@ -46,20 +42,10 @@ impl Glob<String> {
             [] => return Err(refuse(("names nothing", "end it with `**` to match everything"))),
             // What matches a directory matches all below it.
             [.., last @ "**"] => *last = "*",
-            [name] if start == Start::WorkspaceOrMachine && is_system_directory(name) => {
-                let hint = format!(
-                    "write `./{rest}` for the workspace's, or `//{rest}` for the machine's"
-                );
-                return Err(refuse(("could mean either of two directories", &hint)));
-            }
             _ => {}
         }
         Ok(Self { start, names: names.join("/"), needs_directory: rest.ends_with('/') })
     }
-}
-
-fn is_system_directory(name: &str) -> bool {
-    SYSTEM_DIRECTORIES.split(' ').any(|known| known == name)
 }
 
 /// What keeps a glob from meaning what it seems to, and what to write instead.

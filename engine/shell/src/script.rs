@@ -9,6 +9,8 @@ pub struct Script {
     pub(crate) files: Vec<File>,
     /// Where `cp a b` and the like put `a`, should `b` turn out to be a directory.
     pub(crate) files_if_in_directory: Vec<File>,
+    /// The `a` of `git checkout a`, should it turn out to be a file.
+    pub(crate) files_if_present: Vec<File>,
     pub(crate) unknown: Option<Unknown>,
 }
 
@@ -40,11 +42,12 @@ impl Script {
     }
 
     /// [`Self::files`] with what only the disk can tell: each glob's matches beside the glob
-    /// itself, and `b/a` for `cp a b` where `b` is a directory.
+    /// itself, `b/a` for `cp a b` where `b` is a directory, and `a` for `git checkout a` where it
+    /// exists.
     ///
     /// `list` gives the names in a directory, or `None` if it is not one. It is asked at most once
-    /// about each path, and never if the text has no glob, copy or move.
+    /// about each path, and never if the text has no glob, copy, move or checkout.
     pub fn files_on_disk(&self, list: impl FnMut(&str) -> Option<Vec<String>>) -> Vec<File> {
-        files::on_disk(&self.files, &self.files_if_in_directory, list)
+        files::on_disk(self, list)
     }
 }

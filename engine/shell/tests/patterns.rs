@@ -36,6 +36,15 @@ fn flags_match_in_any_order_before_the_separator() {
 }
 
 #[test]
+fn gits_own_letters_are_not_its_subcommands() {
+    check("git switch -C", &["git switch -C a", "git -C d switch -qC a"], &["git -C d switch a"]);
+    check("git commit -c", &["git commit -c HEAD"], &["git -c a=b commit"]);
+    check("git -c commit", &["git -c a=b commit"], &["git commit"]);
+    check("git commit -c=core.*", &["git -c core.hooksPath=x commit"], &["git -c a=b commit"]);
+    check("git log --no-pager", &["git --no-pager log"], &["git log"]);
+}
+
+#[test]
 fn a_flags_value_holds_no_flags() {
     check(
         "git commit -n|--no-verify",

@@ -9,7 +9,7 @@ pub(crate) use operands::{Sink, git_operands, operands};
 pub(crate) use table::usage;
 
 use crate::word::Word;
-use crate::{glob, place};
+use crate::{Script, glob, place};
 
 /// A file that a script names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub(crate) enum Mention<'a> {
     Written(&'a Word),
     /// Written if the path's parent turns out to be a directory.
     WrittenIfInDirectory(&'a Word),
+    /// Written if there is such a file. Otherwise the word is something else, such as a branch.
+    WrittenIfPresent(&'a Word),
 }
 
 impl File {
@@ -60,15 +62,12 @@ pub(crate) fn merge(files: &mut Vec<File>) {
     });
 }
 
-pub(crate) fn on_disk(
-    files: &[File],
-    if_in_directory: &[File],
-    list: impl FnMut(&str) -> Option<Vec<String>>,
-) -> Vec<File> {
+pub(crate) fn on_disk(script: &Script, list: impl FnMut(&str) -> Option<Vec<String>>) -> Vec<File> {
     let mut disk = Disk { list, listings: BTreeMap::new(), entries_left: MOST_ENTRIES };
-    let mut named = files.to_vec();
+    let mut named = script.files.clone();
     let in_directory = |file: &&File| disk.entries(&place::join(&file.path, "..")).is_some();
-    named.extend(if_in_directory.iter().filter(in_directory).cloned());
+    named.extend(script.files_if_in_directory.iter().filter(in_directory).cloned());
+    named.extend(script.files_if_present.iter().filter(|file| disk.has(&file.path)).cloned());
     for index in 0..named.len() {
         let File { glob: Some(glob), written, .. } = &named[index] else { continue };
         let (written, paths) = (*written, disk.expand(glob));
@@ -90,7 +89,18 @@ struct Disk<List> {
 
 impl<List: FnMut(&str) -> Option<Vec<String>>> Disk<List> {
     fn entries(&mut self, dir: &str) -> Option<&[String]> {
-        self.listings.entry(dir.into()).or_insert_with(|| (self.list)(dir)).as_deref()
+        let sorted = || {
+            let mut names = (self.list)(dir)?;
+            names.sort_unstable();
+            Some(names)
+        };
+        self.listings.entry(dir.into()).or_insert_with(sorted).as_deref()
+    }
+
+    fn has(&mut self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let names = self.entries(&place::join(path, "..")).unwrap_or_default();
+        names.binary_search_by(|entry| entry.as_str().cmp(name)).is_ok()
     }
 
     fn expand(&mut self, glob: &str) -> Vec<String> {

@@ -219,6 +219,7 @@ pub(crate) fn git_operands(git: &Git, name: Sink) {
         "mv" => usage(Operands::Moved),
         "add" | "apply" | "blame" => usage(Operands::Read),
         "commit" => Usage { reads: "F file", ..usage(Operands::Read) },
+        "checkout" if has("b B orphan t track d detach") => return,
         "checkout" => {
             let revisions = if has("ours theirs") { 0 } else { 1 };
             return git_paths_among_revisions(git, revisions, name);
@@ -231,7 +232,7 @@ pub(crate) fn git_operands(git: &Git, name: Sink) {
     by_usage("git", usage, git.arguments, name);
 }
 
-/// A bare word may be a branch, so only what cannot be one is taken for a file.
+/// A bare word may be a branch, so only what cannot be one is surely a file.
 fn git_paths_among_revisions(git: &Git, mut most_revisions: usize, name: Sink) {
     let valued = [git.valued()];
     let mut scan = options::scan("git", git.arguments, &valued);
@@ -252,6 +253,8 @@ fn git_paths_among_revisions(git: &Git, mut most_revisions: usize, name: Sink) {
             (git.subcommand, word.text.split_once(':'))
         {
             name(Mention::Read(&word.with_text(path)));
+        } else if git.subcommand == "checkout" && git.arguments.iter().all(|it| it.text != "--") {
+            name(Mention::WrittenIfPresent(word));
         }
     }
 }

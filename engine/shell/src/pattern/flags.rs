@@ -45,14 +45,21 @@ pub(super) struct Arguments<'a> {
     command: &'a Command,
     /// Each flag's index, and the one-letter flags that it holds.
     flags: Vec<(usize, &'a str)>,
+    /// How many of `flags` are git's own, before the subcommand.
+    own_flags: usize,
     pub operands: Vec<Operand>,
     pub separator: Option<usize>,
 }
 
 impl<'a> Arguments<'a> {
     pub fn of(command: &'a Command) -> Self {
-        let mut arguments =
-            Self { command, flags: Vec::new(), operands: Vec::new(), separator: None };
+        let mut arguments = Self {
+            command,
+            flags: Vec::new(),
+            own_flags: 0,
+            operands: Vec::new(),
+            separator: None,
+        };
         let program = command.program();
         // Git's own flags come before the subcommand, and `valued` does not describe them.
         let (valued, described) = if program == "git" {
@@ -93,7 +100,15 @@ impl<'a> Arguments<'a> {
                     && valued_at.is_some_and(|at| needs_value(&letters[at..]));
             }
         }
+        arguments.own_flags = arguments.flags.partition_point(|(index, _)| *index < described);
         arguments
+    }
+
+    /// Git's own letters mean something else to a subcommand: `git -C dir switch` is no
+    /// `git switch -C`.
+    fn candidates(&self, wanted: &Flag) -> &[(usize, &'a str)] {
+        let is_bare_letter = !wanted.name.starts_with("--") && wanted.values.is_empty();
+        &self.flags[if is_bare_letter && wanted.follows_operand { self.own_flags } else { 0 }..]
     }
 
     fn text(&self, index: usize) -> Option<&'a str> {
@@ -104,7 +119,8 @@ impl<'a> Arguments<'a> {
     pub fn find(&self, wanted: &Flag, place: &Place) -> Option<Vec<usize>> {
         let accepts = |value: &str| wanted.values.iter().any(|glob| glob.matches(value, place));
         let letters = wanted.name.strip_prefix('-').unwrap_or_default();
-        let in_one_word = self.flags.iter().find_map(|&(index, held)| {
+        let flags = self.candidates(wanted);
+        let in_one_word = flags.iter().find_map(|&(index, held)| {
             let word = self.text(index)?;
             let (name, value) = split_value(word);
             let attached = if self.is_named(name, &wanted.name) {
@@ -124,7 +140,7 @@ impl<'a> Arguments<'a> {
                 None => accepts(self.text(index + 1)?).then(|| vec![index, index + 1]),
             }
         });
-        in_one_word.or_else(|| self.find_letters(letters).filter(|_| wanted.values.is_empty()))
+        in_one_word.or_else(|| find_letters(flags, letters).filter(|_| wanted.values.is_empty()))
     }
 
     fn is_named(&self, given: &str, wanted: &str) -> bool {
@@ -136,14 +152,13 @@ impl<'a> Arguments<'a> {
         glob::matches(wanted, given)
             || long.is_some_and(|(given, wanted)| options::abbreviates(program, given, wanted))
     }
+}
 
-    /// Finds each of `letters`, as often as it is given, in any clusters: `-rf` in `-f -vr`.
-    fn find_letters(&self, letters: &str) -> Option<Vec<usize>> {
-        let find = |(at, letter): (usize, char)| {
-            let holders =
-                |&(index, held): &(usize, &'a str)| held.matches(letter).map(move |_| index);
-            self.flags.iter().flat_map(holders).nth(letters[..at].matches(letter).count())
-        };
-        letters.char_indices().map(find).collect()
-    }
+/// Finds each of `letters`, as often as it is given, in any clusters: `-rf` in `-f -vr`.
+fn find_letters<'a>(flags: &[(usize, &'a str)], letters: &str) -> Option<Vec<usize>> {
+    let find = |(at, letter): (usize, char)| {
+        let holders = |&(index, held): &(usize, &'a str)| held.matches(letter).map(move |_| index);
+        flags.iter().flat_map(holders).nth(letters[..at].matches(letter).count())
+    };
+    letters.char_indices().map(find).collect()
 }

@@ -32,6 +32,8 @@ struct Flag {
     name: String,
     /// Empty if the value does not matter.
     values: Vec<Glob>,
+    /// The pattern has it after an operand, which for git is the subcommand.
+    follows_operand: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -39,7 +39,7 @@ pub(super) fn parse(text: &str) -> Compiled<Pattern> {
             SKIP if pattern.operands.last() == Some(&Step::Skip) => {}
             SKIP => pattern.operands.push(Step::Skip),
             _ if is_flag(word) && !word.starts_with("-|") && !pattern.needs_separator => {
-                pattern.flags.push(flags(word)?);
+                pattern.flags.push(flags(word, !pattern.operands.is_empty())?);
             }
             _ => pattern.operands.push(operand(word, pattern.needs_separator)?),
         }
@@ -172,7 +172,7 @@ fn assignment(name: &str, word: &str) -> Compiled<(String, Vec<Glob>)> {
 }
 
 /// `-f|--force`, or `--context=prod|live`, where `live` is another value.
-fn flags(word: &str) -> Compiled<Vec<Flag>> {
+fn flags(word: &str, follows_operand: bool) -> Compiled<Vec<Flag>> {
     let mut flags: Vec<Flag> = Vec::new();
     for choice in alternatives(word)? {
         if is_flag(choice) {
@@ -181,7 +181,7 @@ fn flags(word: &str) -> Compiled<Vec<Flag>> {
                 return Err(PatternError::Flag(choice.into()));
             }
             let values = text.into_iter().map(value).collect::<Compiled<_>>()?;
-            flags.push(Flag { name: checked(name)?, values });
+            flags.push(Flag { name: checked(name)?, values, follows_operand });
         } else {
             let flag = flags.last_mut().filter(|flag| !flag.values.is_empty());
             flag.ok_or_else(|| PatternError::MixedAlternatives(word.into()))?

@@ -302,13 +302,16 @@ impl Walker<'_> {
     fn name(&mut self, mention: Mention) {
         let (word, written) = match mention {
             Mention::Read(word) => (word, false),
-            Mention::Written(word) | Mention::WrittenIfInDirectory(word) => (word, true),
+            Mention::Written(word)
+            | Mention::WrittenIfInDirectory(word)
+            | Mention::WrittenIfPresent(word) => (word, true),
         };
         if !self.affords_paths(self.shell.dir.len() + word.text.len()) {
             return;
         }
         let list = match mention {
             Mention::WrittenIfInDirectory(_) => &mut self.script.files_if_in_directory,
+            Mention::WrittenIfPresent(_) => &mut self.script.files_if_present,
             _ => &mut self.script.files,
         };
         list.extend(File::named(&self.shell.dir, word, written));

@@ -35,11 +35,6 @@ fn redirections_and_operands_are_named() {
         ("perl -pi -e s/x/y/ a; perl -Mstrict -ne print b", ">a b"),
         ("jq -r --arg k v --slurpfile s a .env b; yq -i .x c", "a b >c"),
         ("cp a b", "a >b"),
-        ("git checkout a", ">a"),
-        ("git checkout d/x.rs b", ">b >d/x.rs"),
-        ("git checkout main", ""),
-        ("git checkout d -- a", ">a"),
-        ("git checkout -b a d", ""),
         ("cp -r x/a d/", ">d >d/a x/a"),
         ("cp -t d a", "a >d >d/a"),
         ("mv a b d", ">a >b >d >d/a >d/b"),
@@ -92,6 +87,11 @@ fn the_disk_settles_globs_and_destinations() {
         ("rm */*.rs", ">*/*.rs >d/x.rs"),
         ("cp a d", "a >d >d/a"),
         ("cp a b", "a >b"),
+        ("git checkout a", ">a"),
+        ("git checkout d/x.rs b", ">b >d/x.rs"),
+        ("git checkout main", ""),
+        ("git checkout d -- a", ">a"),
+        ("git checkout -b a d", ""),
     ] {
         assert_eq!(shown(&parse(text).files_on_disk(list)), expected, "{text}");
     }

@@ -1,6 +1,6 @@
 //! Shows a run: the path that it took and what it proposed.
 
-use nav_engine::record::{NodeRecord, NodeStatus, Record};
+use nav_engine::record::{Evidence, NodeRecord, NodeStatus, Record};
 use nav_engine::run::{Proposal, Status};
 use nav_engine::value::text_of;
 use serde::Serialize;
@@ -19,12 +19,42 @@ pub fn describe(record: &Record, is_enabled: bool) -> Vec<Text> {
     };
     let title = Tone::Heading.paint(&record.flow_name) + format!(" on {}: ", record.event.trigger);
     let mut lines = vec![title + status];
-    let reached = record.nodes.iter().filter(|node| node.status != NodeStatus::NotReached);
-    lines.extend(reached.filter_map(step));
-    lines.extend(record.actions.iter().map(|action| proposal("proposes", action)));
-    lines.extend(record.fallback_actions.iter().map(|action| proposal("falls back on", action)));
+    lines.extend(path(record));
     lines.push(Tone::Faint.paint(format!("application: {}", spoken(record.application.status))));
     lines
+}
+
+/// Each step of a run and why it went that way, then what the run proposed.
+pub fn path(record: &Record) -> Vec<Text> {
+    let mut lines = Vec::new();
+    for node in record.nodes.iter().filter(|node| node.status != NodeStatus::NotReached) {
+        lines.extend(step(node));
+        lines.extend(node.evidence.iter().flat_map(evidence));
+    }
+    lines.extend(record.actions.iter().map(|action| proposal("proposes", action)));
+    lines.extend(record.fallback_actions.iter().map(|action| proposal("falls back on", action)));
+    lines
+}
+
+fn evidence(evidence: &Evidence) -> Vec<Text> {
+    let rows = match evidence {
+        Evidence::Matched { pattern, subject, words } => {
+            let words = words.join(" ");
+            let whole = (words != *subject).then(|| ("in", subject.clone()));
+            [("pattern", pattern.clone()), ("matched", words)].into_iter().chain(whole).collect()
+        }
+        Evidence::Excused { pattern, subject, except } => {
+            vec![
+                ("pattern", pattern.clone()),
+                ("matched", subject.clone()),
+                ("except", except.clone()),
+            ]
+        }
+        Evidence::Unknown { reason } => vec![("because", reason.clone())],
+    };
+    rows.into_iter()
+        .map(|(label, text)| Tone::Faint.paint(format!("    {label:8} ")) + text)
+        .collect()
 }
 
 /// A node that chose a port or failed. Actions are listed apart.

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    nav_cli::instinct_flow::main()
+}

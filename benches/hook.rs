@@ -6,11 +6,11 @@ use crate::common::Dir;
 use crate::harness::{Entrant, empty, peer, race, report};
 use crate::projects;
 
-const DENIED: &str = "tool40 --now";
-const PASSED: &str = "git status --short";
+pub const DENIED: &str = "tool40 --now";
+pub const PASSED: &str = "git status --short";
 
 /// A recorded event of `agent`, with another command.
-fn shell_event(project: &Dir, agent: &str, command: &str) -> Value {
+pub fn shell_event(project: &Dir, agent: &str, command: &str) -> Value {
     let name = if agent == "gemini" { "before-tool-shell" } else { "pre-tool-use-shell" };
     let mut event = project.recorded(agent, name);
     event["tool_input"]["command"] = command.into();

@@ -9,8 +9,10 @@ mod common;
 mod harness;
 mod hook;
 mod projects;
+mod repository;
+mod records;
 
-const GROUPS: &[(&str, fn())] = &[("hook", hook::against_empty), ("ptuf", hook::against_ptuf)];
+const GROUPS: &[(&str, fn())] = &[("hook", hook::against_empty), ("ptuf", hook::against_ptuf), ("git", repository::against_tiny_and_git), ("records", records::with_a_full_log)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

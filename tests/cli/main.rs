@@ -10,12 +10,23 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod authoring;
+mod damage;
+mod doctor;
+mod explain;
+mod flow_tests;
+mod git;
+mod hook;
+mod init;
+mod install;
+mod instinct_flow;
+mod model;
+mod notes;
+mod protection;
+mod provider;
+mod recipes;
+mod records;
+mod serve;
+mod starters;
 mod story;
 mod trust;
-mod model;
-mod damage;
-mod provider;
-mod serve;
-mod hook;
-mod notes;
-mod authoring;

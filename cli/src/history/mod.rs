@@ -10,7 +10,7 @@ use nav_engine::{Event, Flow};
 use nav_store::Damage;
 use nav_store::records::{Entry, Found, Log};
 
-pub use self::definitions::Definitions;
+use self::definitions::Definitions;
 use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::host::catalogue::TOOL_CALL;
@@ -25,7 +25,7 @@ pub struct History<'c> {
     context: &'c Context,
     pub log: Log,
     pub found: Found,
-    pub definitions: Definitions<'c>,
+    definitions: Definitions<'c>,
 }
 
 /// One flow's part in a recorded event.
@@ -179,8 +179,16 @@ impl<'c> History<'c> {
         if self.found.damaged > 0 {
             ui.warn(format!("skipped {} of the log", count(self.found.damaged, "damaged line")));
         }
-        self.definitions.warn_of_lost(ui);
+        self.warn_of_gaps(ui);
         refuse_newer(self.found.too_new.clone())
+    }
+
+    pub fn warn_of_gaps(&self, ui: &Ui) {
+        self.definitions.warn_of_lost(ui);
+        if let Some(path) = self.log.obstacle() {
+            let path = path.display();
+            ui.warn(format!("nothing is being recorded, since {path} is not a writable directory"));
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use nav_engine::definition::{Definition, Kind, NO_CASE_PORTS};
+use nav_engine::definition::{Definition, Kind, NO_CASE_PORTS, Node, Syntax};
 use nav_engine::record::{Identity, Mode, NodeStatus, Record};
 use nav_engine::replay::{Captures, rerun};
 use nav_engine::run::Status;
@@ -43,7 +43,7 @@ impl Quiet {
         let path: Path<'_> = match &self.ran {
             Some(ran) => ran.path.iter().map(|(node, port)| (&**node, &**port)).collect(),
             None if self.status == Status::Skipped => Path::new(),
-            None => unmatched_path(definition),
+            None => unmatched_path(definition, entry),
         };
         let known = provenance(entry.ulid(), &self.flow, Mode::Live, Identity::default());
         let captures =
@@ -65,16 +65,24 @@ impl Quiet {
     }
 }
 
-/// The way of a run in which every match node takes `none`.
-fn unmatched_path(definition: &Definition) -> Path<'_> {
-    let [none, _] = NO_CASE_PORTS;
+/// The way of a run in which no case matches.
+fn unmatched_path<'d>(definition: &'d Definition, entry: &Entry) -> Path<'d> {
+    let [none, unknown] = NO_CASE_PORTS;
     let (mut path, mut waiting) = (Path::new(), Vec::from_iter(&definition.flow.start));
     while let Some(id) = waiting.pop() {
-        if path.insert(id, none).is_none() {
-            waiting.extend(definition.node(id).into_iter().flat_map(|node| node.targets(none)));
+        let Some(node) = definition.node(id) else { continue };
+        let port = if entry.has_unknown && parses_the_command(node) { unknown } else { none };
+        if path.insert(id, port).is_none() {
+            waiting.extend(node.targets(port));
         }
     }
     path
+}
+
+fn parses_the_command(node: &Node) -> bool {
+    let Kind::Match(matcher) = &node.kind else { return false };
+    matcher.cases.values().any(|case| case.syntax == Syntax::Shell)
+        && node.inputs.get(&matcher.input).is_some_and(|reference| reference == "event.command")
 }
 
 /// Marks the nodes on `path` as completed, and adds the host inputs that they and `when` read.

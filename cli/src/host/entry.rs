@@ -37,6 +37,7 @@ pub fn of_runs(
     match selection {
         Some(selection) => {
             entry.sets = selection.sets;
+            entry.has_unknown = event.script().is_some_and(|script| script.unknown().is_some());
             entry.pending = dispatch.pending().map(|flow| flow.name.clone()).collect();
             let faults = selection.faults.iter();
             entry.full.extend(faults.map(|fault| fault_run(id, event.trigger(), fault, outcome)));

@@ -2,8 +2,10 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
+use std::path::Path;
 
 use nav_engine::Files;
+use rustix::fs::Access;
 
 use super::segment::{self, is_finished};
 use super::{Entry, Lane, Log, definitions};
@@ -47,6 +49,13 @@ impl Log {
         let file = files::open_private(path, OpenOptions::new().create(true).append(true));
         file.and_then(|file| write(file, &line)).doing("write", path)?;
         kept.and(self.tidy())
+    }
+
+    /// What keeps entries from being appended. A writer has nobody to tell, so readers ask.
+    pub fn obstacle(&self) -> Option<&Path> {
+        let nearest = self.folder.ancestors().find(|path| path.symlink_metadata().is_ok())?;
+        let is_writable = rustix::fs::access(nearest, Access::WRITE_OK | Access::EXEC_OK).is_ok();
+        (!(is_writable && nearest.is_dir())).then_some(nearest)
     }
 }
 

@@ -61,6 +61,9 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub inputs: BTreeMap<String, Capture>,
     pub sets: Sets,
+    /// The command may run programs that could not be seen. A masked copy need not show that.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub has_unknown: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub quiet: Vec<QuietRun>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -21,7 +21,7 @@ const FORMAT: Format = Format { kind: "summary", version: 1 };
 /// count once too often.
 const SPARE_EVENTS: usize = MOST_EVENTS / 8;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Summary {
     /// The events in each sealed segment, by its name.
     events: BTreeMap<String, usize>,
@@ -66,11 +66,10 @@ impl Log {
         let mut summary = self.decode_summary(files::read_private(&path))?;
         summary.update(&segments);
         // The counts are safe before their segments go.
-        if summary == Summary::default() {
+        let encoded = FORMAT.encode(&summary)?;
+        if summary.events.is_empty() && summary.tally.hours.is_empty() {
             let _ = fs::remove_file(&path);
-        } else if let encoded = FORMAT.encode(&summary)?
-            && files::read_private(&path).ok().as_ref() != Some(&encoded)
-        {
+        } else if files::read_private(&path).ok().as_ref() != Some(&encoded) {
             files::replace(&path, &encoded, Durability::Cached)?;
         }
         let mut absorbed =
@@ -83,7 +82,6 @@ impl Summary {
     fn update(&mut self, segments: &[Segment]) {
         let exists = |name: &String| segments.iter().any(|segment| segment.name == *name);
         self.absorbed.retain(exists);
-        self.events.retain(|name, _| exists(name));
         for lane in Lane::ALL {
             let (mut newer_events, mut newer_bytes) = (0, 0);
             let sealed = segments.iter().filter(|of| of.lane == lane && of.sealed.is_some());
@@ -105,6 +103,7 @@ impl Summary {
                 }
             }
         }
+        self.events.retain(|name, _| exists(name) && !self.absorbed.contains(name));
         self.tally.forget_old();
     }
 

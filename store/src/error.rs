@@ -17,6 +17,10 @@ pub enum Error {
     Invalid { path: PathBuf, message: String },
     #[error("cannot read the git repository at {}: {message}", path.display())]
     Git { path: PathBuf, message: String },
+    #[error("unknown revision `{revision}`: {why}")]
+    Revision { revision: String, why: String },
+    #[error("the git repository at {} is missing the object {id}", path.display())]
+    MissingObject { path: PathBuf, id: String },
     #[error("cannot encode nav's state: {0}")]
     Json(#[from] serde_json::Error),
     #[error("cannot encode a snapshot: {0}")]

@@ -31,18 +31,24 @@ pub(crate) fn read(path: &Path, links: Links, limit: u64) -> io::Result<(Vec<u8>
     let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
-        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+        return Err(not_regular());
     }
-    let too_large =
-        || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {limit} bytes"));
     if metadata.len() > limit {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        return Err(too_large());
+        return Err(too_large(limit));
     }
     Ok((bytes, metadata))
+}
+
+pub(crate) fn not_regular() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file")
+}
+
+pub(crate) fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {limit} bytes"))
 }
 
 /// Reads a state file, which must be this user's alone.
@@ -119,6 +125,15 @@ pub(crate) fn remove(path: &Path) -> Result<()> {
 
 /// Writes one of the user's own files, with the usual mode. It never replaces one.
 pub fn create_new(path: &Path, bytes: &[u8]) -> Result<()> {
+    stage_shared(path, bytes)?.persist_noclobber(path).map_err(Into::into).doing("create", path)
+}
+
+/// Writes a file of the user's repository, in place of whatever is there. A symlink is not followed.
+pub(crate) fn replace_shared(path: &Path, bytes: &[u8]) -> Result<()> {
+    stage_shared(path, bytes)?.persist(path).map_err(Into::into).doing("write", path)
+}
+
+fn stage_shared(path: &Path, bytes: &[u8]) -> Result<tempfile::TempPath> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder).doing("create", folder)?;
     let write = || {
@@ -127,7 +142,7 @@ pub fn create_new(path: &Path, bytes: &[u8]) -> Result<()> {
             tempfile::Builder::new().prefix(UNFINISHED).permissions(mode).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.as_file().sync_all()?;
-        file.persist_noclobber(path).map(drop).map_err(io::Error::from)
+        Ok(file.into_temp_path())
     };
     write().doing("create", path)
 }

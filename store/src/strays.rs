@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use nav_engine::Files;
 
-use crate::files::{self, Links};
+use crate::sources::source::{Disk, Kind, Source, join};
 use crate::workspace::DEFINITIONS;
 
 /// The search is a courtesy, and must not be slow in a folder that holds something else.
@@ -15,54 +15,68 @@ const EXPECTED: [&str; 4] = ["tests", "signatures", "manifest.toml", "config.tom
 
 /// Strays of the workspace at `root`, including any in a second `.withnav` on the way to `dir`.
 pub fn in_workspace(root: &Path, dir: &Path, set: &Files) -> Vec<PathBuf> {
-    let nested = dir.ancestors().take_while(|step| *step != root && step.starts_with(root));
-    let is_definitions =
-        |name: &String| name.trim_start_matches('.').eq_ignore_ascii_case("withnav");
-    let spellings = files::names_in(root).unwrap_or_default().into_iter().filter(is_definitions);
-    let folders =
-        spellings.map(|name| root.join(name)).chain(nested.map(|step| step.join(DEFINITIONS)));
-    folders.flat_map(|folder| under(&folder, root, set)).collect()
+    let disk = Disk::strict(root);
+    let steps = dir.strip_prefix(root).into_iter().flat_map(Path::ancestors);
+    let nested = (steps.filter(|step| !step.as_os_str().is_empty()))
+        .flat_map(|step| search(&disk, &step.join(DEFINITIONS).to_string_lossy(), set));
+    at_top(&disk, set).into_iter().chain(nested).map(|path| root.join(path)).collect()
 }
 
-/// Strays under `folder`, where the paths of `set` are relative to `base`.
-pub fn under(folder: &Path, base: &Path, set: &Files) -> Vec<PathBuf> {
-    let children = |folder: &Path| {
-        let names = if folder.is_symlink() {
-            Vec::new()
-        } else {
-            files::names_in(folder).unwrap_or_default()
-        };
-        names
-            .into_iter()
-            .rev()
-            .filter(|name| name != ".git")
-            .map(|name| folder.join(name))
-            .collect::<Vec<_>>()
+/// Strays under `folder`, to which the paths of `set` are relative.
+pub fn under(folder: &Path, set: &Files) -> Vec<PathBuf> {
+    search(&Disk::strict(folder), "", set).into_iter().map(|path| folder.join(path)).collect()
+}
+
+/// Files beside a workspace's set that look as if they said who may sign it. None is ever read.
+pub fn signer_lists(root: &Path) -> Vec<PathBuf> {
+    let disk = Disk::strict(root);
+    let is_list = |name: &String| name.to_lowercase().contains("signers") || name.ends_with(".pub");
+    let lists = |folder| {
+        let names = disk.names(folder).unwrap_or_default().into_iter().filter(is_list);
+        names.map(move |name| root.join(folder).join(name))
     };
-    let mut pending = children(folder);
-    pending.retain(|path| !EXPECTED.iter().any(|name| path.ends_with(name)));
-    let mut strays = Vec::new();
+    [DEFINITIONS, crate::sources::signatures::SIGNATURES].into_iter().flat_map(lists).collect()
+}
+
+/// Whether `name` is `.withnav`, or an easy mistake for it.
+pub(crate) fn resembles_definitions(name: &str) -> bool {
+    name.trim_start_matches('.').eq_ignore_ascii_case("withnav")
+}
+
+pub(crate) fn at_top(source: &dyn Source, set: &Files) -> Vec<String> {
+    let names = source.names("").unwrap_or_default();
+    let spellings = names.iter().filter(|name| resembles_definitions(name));
+    spellings.flat_map(|folder| search(source, folder, set)).collect()
+}
+
+fn search(source: &dyn Source, folder: &str, set: &Files) -> Vec<String> {
+    let children = |folder: &str, passed_over: &[&str]| {
+        let names = source.names(folder).unwrap_or_default().into_iter().rev();
+        let names = names.filter(|name| name != ".git" && !passed_over.contains(&name.as_str()));
+        names.map(|name| join(folder, &name)).collect::<Vec<_>>()
+    };
+    if source.kind(folder) == Some(Kind::Symlink) {
+        return Vec::new();
+    }
+    let (mut pending, mut strays) = (children(folder, &EXPECTED), Vec::new());
     for _ in 0..MOST_VISITS {
         let Some(path) = pending.pop() else { break };
-        if path
-            .strip_prefix(base)
-            .is_ok_and(|relative| set.contains_key(&*relative.to_string_lossy()))
-        {
+        if set.contains_key(&path) {
             continue;
         }
-        if path.is_dir() {
-            pending.extend(children(&path));
-        } else if looks_like_definition(&path) {
-            strays.push(path);
+        match source.kind(&path) {
+            Some(Kind::Folder | Kind::Submodule) => pending.extend(children(&path, &[])),
+            Some(Kind::File) if looks_like_definition(source, &path) => strays.push(path),
+            _ => {}
         }
     }
     strays
 }
 
-fn looks_like_definition(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+fn looks_like_definition(source: &dyn Source, path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let is_editor_backup = name.ends_with(['~', '#']) || name.ends_with(".swp");
-    let Ok((bytes, _)) = files::read(path, Links::Refuse, 1 << 20) else { return false };
+    let Ok(bytes) = source.read(path, 1 << 20) else { return false };
     let has_header = || {
         let text = String::from_utf8_lossy(&bytes);
         text.trim_start_matches('\u{feff}').lines().any(|line| line.trim() == "[flow]")

@@ -1,11 +1,12 @@
 //! Which set each worktree may run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
+use crate::team::{Objection, Policy, Release};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Approvals {
@@ -13,6 +14,24 @@ pub struct Approvals {
     approvals: Vec<Approval>,
     /// Clones whose definitions were turned off on purpose, so that nobody is reminded of them.
     revoked: BTreeSet<PathBuf>,
+    /// By clone.
+    teams: BTreeMap<PathBuf, Team>,
+    /// An earlier store was lost, and with it which serials were accepted and what was revoked.
+    follows_loss: bool,
+}
+
+/// What a clone has pinned, and the newest signed set that it has accepted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Team {
+    pub policy: Policy,
+    pub accepted: Option<Accepted>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Accepted {
+    pub project: String,
+    pub serial: u32,
+    pub digest: Digest,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,6 +39,9 @@ struct Approval {
     worktree: PathBuf,
     clone: PathBuf,
     digest: Digest,
+    /// The team's signatures let it in. That supersedes like any approval, but grants nothing by
+    /// itself, so that it ends when a signer is removed.
+    is_signed: bool,
     /// What this worktree approved before. Another worktree's approval cannot bring these back.
     superseded: BTreeSet<Digest>,
 }
@@ -34,10 +56,17 @@ pub enum Standing {
 }
 
 impl Approvals {
+    /// An empty store that takes the place of a damaged or missing one.
+    pub fn after_loss() -> Self {
+        Self { follows_loss: true, ..Self::default() }
+    }
+
+    /// By the user's own approvals, whoever signed the set.
     pub fn standing(&self, worktree: &Path, clone: &Path, digest: Digest) -> Standing {
         let own = self.own(worktree);
         let is_superseded = own.is_some_and(|own| own.superseded.contains(&digest));
-        let is_approved = self.of_clone(worktree, clone).any(|approval| approval.digest == digest);
+        let is_approved = (self.of_clone(worktree, clone))
+            .any(|approval| approval.digest == digest && !approval.is_signed);
         if is_approved && !is_superseded {
             Standing::Trusted
         } else if self.revoked.contains(clone) {
@@ -53,17 +82,22 @@ impl Approvals {
     }
 
     pub fn approve(&mut self, worktree: &Path, clone: &Path, digest: Digest) {
+        self.revoked.remove(clone);
+        self.supersede(worktree, clone, digest, false);
+    }
+
+    fn supersede(&mut self, worktree: &Path, clone: &Path, digest: Digest, is_signed: bool) {
         let mut superseded = BTreeSet::new();
         for earlier in self.approvals.extract_if(.., |approval| approval.worktree == worktree) {
             superseded.extend(earlier.superseded);
             superseded.insert(earlier.digest);
         }
         superseded.remove(&digest);
-        self.revoked.remove(clone);
         self.approvals.push(Approval {
             worktree: worktree.into(),
             clone: clone.into(),
             digest,
+            is_signed,
             superseded,
         });
     }
@@ -71,6 +105,50 @@ impl Approvals {
     pub fn revoke(&mut self, worktree: &Path, clone: &Path) {
         self.approvals.retain(|approval| !approval.is_of(worktree, clone));
         self.revoked.insert(clone.into());
+    }
+
+    pub fn team(&self, clone: &Path) -> Team {
+        self.teams.get(clone).cloned().unwrap_or_default()
+    }
+
+    pub fn set_team(&mut self, clone: &Path, team: Team) {
+        match team == Team::default() {
+            true => self.teams.remove(clone),
+            false => self.teams.insert(clone.into(), team),
+        };
+    }
+
+    /// Why `release`, which enough pinned signers signed, still does not count in this clone.
+    pub(crate) fn objection(
+        &self,
+        worktree: &Path,
+        clone: &Path,
+        release: &Release,
+    ) -> Option<Objection> {
+        if self.revoked.contains(clone) {
+            return Some(Objection::Revoked);
+        }
+        // After a loss, a clone's first approval can only be the user's own.
+        if self.follows_loss && self.last(worktree, clone).is_none() {
+            return Some(Objection::StoreLost);
+        }
+        self.teams.get(clone)?.accepted.as_ref()?.objection(release)
+    }
+
+    /// Remembers a release that counts, so that nothing from before it can come back.
+    pub fn accept(&mut self, worktree: &Path, clone: &Path, release: &Release) {
+        let (project, digest) = (release.project.clone(), release.manifest.digest());
+        self.teams.entry(clone.into()).or_default().accepted =
+            Some(Accepted { project, serial: release.serial, digest });
+        if self.own(worktree).is_none_or(|own| own.digest != digest) {
+            self.supersede(worktree, clone, digest, true);
+        }
+    }
+
+    /// Every clone that has an approval or a pinned signer, some more than once.
+    pub fn clones(&self) -> impl Iterator<Item = &Path> {
+        let approved = self.approvals.iter().map(|approval| &approval.clone);
+        approved.chain(self.teams.keys()).map(PathBuf::as_path)
     }
 
     /// Each worktree with the digest that it approved last.
@@ -84,6 +162,22 @@ impl Approvals {
 
     fn of_clone(&self, worktree: &Path, clone: &Path) -> impl Iterator<Item = &Approval> {
         self.approvals.iter().filter(move |approval| approval.is_of(worktree, clone))
+    }
+}
+
+impl Accepted {
+    /// Why `release` cannot follow this one.
+    pub fn objection(&self, release: &Release) -> Option<Objection> {
+        let (serial, highest) = (release.serial, self.serial);
+        if release.project != self.project {
+            let (found, pinned) = (release.project.clone(), self.project.clone());
+            Some(Objection::OtherProject { found, pinned })
+        } else if serial < highest {
+            Some(Objection::Older { serial, highest })
+        } else {
+            let is_reused = serial == highest && release.manifest.digest() != self.digest;
+            is_reused.then_some(Objection::Reused(serial))
+        }
     }
 }
 

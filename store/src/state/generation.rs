@@ -68,6 +68,12 @@ pub(super) enum Role {
     OfBare,
 }
 
+impl Entry {
+    pub fn digest(&self) -> Option<Digest> {
+        self.snapshot.as_ref().map(|snapshot| snapshot.digest)
+    }
+}
+
 impl Place {
     pub fn of(workspace: &Workspace) -> Self {
         let role = match workspace.kind {

@@ -2,18 +2,22 @@
 //!
 //! ```text
 //! key                       the local ed25519 key
-//! trust                     approvals; signed; events never read it
+//! trust                     approvals and pinned signers; signed; events never read it
 //! generation                names the snapshot that each set runs; signed
 //! sets/<id>                 one set's entry of the generation, again; signed
 //! snapshots/<digest>        a set's approved source bytes
 //! snapshots/<digest>.<build>  that set compiled, a cache for one build of nav
 //! reloads/<id>              why a set's last reload failed
+//! commits/<id>              the commit that a running set came from; events never read it
 //! ```
 //!
 //! The generation file is the commit point of every change. `sets/` repeats it so that the loss of
 //! either is noticed, and so that either can be rebuilt from the other.
 
 mod generation;
+mod judge;
+mod provenance;
+mod reload;
 mod running;
 mod snapshots;
 mod writer;
@@ -23,13 +27,17 @@ use std::path::{Path, PathBuf};
 
 use nav_engine::Catalogue;
 use nav_trust::format::Format;
-use nav_trust::{Approvals, Digest, PublicKey, Standing};
+use nav_trust::{Approvals, PublicKey};
 
 pub use self::generation::SetId;
+pub use self::judge::Proposal;
+pub use self::provenance::Provenance;
+pub use self::reload::{Offer, Reload};
 pub use self::running::{Layer, Running};
+pub(crate) use self::snapshots::{encode_source, read_source};
 pub use self::writer::{Published, Writer};
 use crate::files::{check_private, read_private};
-use crate::{Damage, Home, Workspace};
+use crate::{Damage, Home};
 
 const TRUST: Format = Format { kind: "trust", version: 1 };
 const RELOAD_ERROR: Format = Format { kind: "reload-error", version: 1 };
@@ -91,18 +99,4 @@ impl State {
         let path = self.path("key");
         PublicKey::decode(&read_private(&path)?).map_err(|error| Damage::new(&path, error))
     }
-}
-
-/// Whether the set with `digest` may run in `workspace`. `replaces` says that a set runs there now.
-pub fn standing(
-    approvals: &Approvals,
-    workspace: &Workspace,
-    digest: Digest,
-    replaces: bool,
-) -> Standing {
-    // An empty set can do no harm but to take the place of one that guards.
-    if !replaces && digest == nav_trust::Manifest::default().digest() {
-        return Standing::Trusted;
-    }
-    approvals.standing(&workspace.root, &workspace.clone, digest)
 }

@@ -10,23 +10,27 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use fs4::FileExt;
-use nav_engine::{Pack, Set};
-use nav_trust::{Approvals, Digest, LocalKey, Manifest, Standing};
+use nav_engine::{Files, Pack, Set};
+use nav_trust::{Approvals, Digest, LocalKey, Manifest, Team};
 
-use super::generation::{Entry, GENERATION, Generation, Place, Role, SET, main_root};
+use super::generation::{Entry, GENERATION, Generation, SET, main_root};
 use super::snapshots::{Snapshot, encode_source};
-use super::{RELOAD_ERROR, SetId, State, TRUST, standing};
+use super::{Proposal, RELOAD_ERROR, SetId, State, TRUST};
 use crate::error::IoContext;
 use crate::files::{self, Durability, UNFINISHED, read_private};
-use crate::{Damage, Error, Result, Workspace};
+use crate::{Damage, Result, Workspace};
+
+const FOLDERS: [&str; 4] = ["sets", "snapshots", "reloads", "commits"];
 
 pub struct Writer<'a> {
-    state: &'a State,
+    pub(super) state: &'a State,
     key: LocalKey,
     /// The key on disk is missing or damaged. It is replaced only when something gets signed.
     key_is_new: bool,
+    /// Nothing was ever written, so a missing trust store was not lost.
+    is_first_use: bool,
     /// What runs, rebuilt from the per-set files where the generation file fails.
-    generation: Generation,
+    pub(super) generation: Generation,
     set_aside: Vec<PathBuf>,
     _lock: File,
 }
@@ -63,7 +67,7 @@ impl State {
             waiting(&path);
             FileExt::lock(&lock).doing("lock", &path)?;
         }
-        for folder in ["sets", "snapshots", "reloads"].map(|name| self.path(name)) {
+        for folder in FOLDERS.map(|name| self.path(name)) {
             if folder.symlink_metadata().is_ok() && !folder.is_dir() {
                 set_aside.push(self.move_aside(&folder)?);
             }
@@ -78,7 +82,16 @@ impl State {
         let key_is_new = stored.is_none();
         let key = stored.map_or_else(|| fresh_key(&path), Ok)?;
         let generation = self.recover(&key)?;
-        Ok(Writer { state: self, key, key_is_new, generation, set_aside, _lock: lock })
+        let is_first_use = !path.exists() && generation == Generation::default();
+        Ok(Writer {
+            state: self,
+            key,
+            key_is_new,
+            is_first_use,
+            generation,
+            set_aside,
+            _lock: lock,
+        })
     }
 
     /// A set that cannot be verified stays in the generation as lost, so that its workspace goes on
@@ -126,17 +139,38 @@ impl Writer<'_> {
         &self.set_aside
     }
 
-    pub fn standing(&self, workspace: &Workspace, set: &Set) -> Result<Standing> {
-        let replaces = self.generation.at(&workspace.root).is_some();
-        Ok(standing(&self.approvals()?, workspace, Manifest::of(&set.files).digest(), replaces))
-    }
-
     /// Approves exactly `set`, and keeps its source for the next approval to be compared with.
     pub fn approve(&mut self, workspace: &Workspace, set: &Set) -> Result<()> {
         let mut approvals = self.approvals()?;
         let digest = self.keep_source(set)?;
         approvals.approve(&workspace.root, &workspace.clone, digest);
+        self.remember_release(&mut approvals, workspace, &set.files);
         self.write_approvals(&approvals)
+    }
+
+    pub fn team(&self, workspace: &Workspace) -> Result<Team> {
+        Ok(self.approvals()?.team(&workspace.clone))
+    }
+
+    /// Pins `team` for the clone, and gives it as it then is.
+    pub fn pin(&mut self, workspace: &Workspace, team: Team) -> Result<Team> {
+        let mut approvals = self.approvals()?;
+        approvals.set_team(&workspace.clone, team);
+        let last = approvals.last(&workspace.root, &workspace.clone);
+        if let Some(files) = last.and_then(|digest| self.state.source(digest).ok()) {
+            self.remember_release(&mut approvals, workspace, &files);
+        }
+        self.write_approvals(&approvals)?;
+        Ok(approvals.team(&workspace.clone))
+    }
+
+    /// If the user approved `files` and the team signed them too, no lower serial may follow.
+    fn remember_release(&self, approvals: &mut Approvals, workspace: &Workspace, files: &Files) {
+        let proposal = Proposal { workspace, files, global: &Files::new(), running: None };
+        let judgement = proposal.judge(Some(self.state), approvals);
+        if let Some(release) = judgement.release().filter(|_| judgement.is_approved) {
+            approvals.accept(&workspace.root, &workspace.clone, release);
+        }
     }
 
     /// Withdraws every approval of the clone, and stops its sets.
@@ -157,34 +191,6 @@ impl Writer<'_> {
         self.commit(next)
     }
 
-    /// Publishes the global set, and `saved` if it is trusted. Whatever is published must be valid.
-    pub fn reload(
-        &mut self,
-        global: &Set,
-        workspace: &Workspace,
-        saved: &Set,
-    ) -> Result<Published> {
-        let mut next = self.generation.clone();
-        next.sets.retain(|entry| !entry.place.as_ref().is_some_and(Place::is_removed_worktree));
-        self.put(&mut next, SetId::global(), None, global)?;
-        let id = SetId::of(&workspace.root);
-        let is_nothing = saved.files.is_empty() && self.generation.at(&workspace.root).is_none();
-        if self.standing(workspace, saved)? == Standing::Trusted && !is_nothing {
-            self.put(&mut next, id, Some(Place::of(workspace)), saved)?;
-        } else if self.generation.at(&workspace.root).and_then(digest_of)
-            == Some(Manifest::of(&saved.files).digest())
-        {
-            // These very bytes are running, so they can mend a damaged snapshot without new trust.
-            self.keep_source(saved)?;
-        }
-        for snapshot in next.sets.iter_mut().filter_map(|entry| entry.snapshot.as_mut()) {
-            self.refresh(snapshot)?;
-        }
-        let published = self.commit(next)?;
-        crate::session::forget_old(&self.state.home);
-        Ok(published)
-    }
-
     /// Keeps why a set's reload failed, for `status` to show, or clears that.
     pub fn note_reload_error(&self, set: SetId, error: Option<&str>) -> Result<()> {
         let path = self.state.reload_error_path(set);
@@ -194,45 +200,22 @@ impl Writer<'_> {
         }
     }
 
-    fn approvals(&self) -> Result<Approvals> {
-        Ok(unless_too_new(self.state.approvals())?.unwrap_or_default())
+    pub(super) fn approvals(&self) -> Result<Approvals> {
+        let stored = unless_too_new(self.state.approvals())?;
+        let is_lost = !self.is_first_use && !self.has_trust_store();
+        Ok(stored.filter(|_| !is_lost).unwrap_or_else(Approvals::after_loss))
     }
 
-    fn write_approvals(&mut self, approvals: &Approvals) -> Result<()> {
+    fn has_trust_store(&self) -> bool {
+        self.state.path("trust").symlink_metadata().is_ok()
+    }
+
+    pub(super) fn write_approvals(&mut self, approvals: &Approvals) -> Result<()> {
         let is_damaged = self.state.approvals().is_err();
         self.write_signed(&self.state.path("trust"), &TRUST.seal(approvals, &self.key)?, is_damaged)
     }
 
-    fn put(
-        &mut self,
-        next: &mut Generation,
-        id: SetId,
-        place: Option<Place>,
-        set: &Set,
-    ) -> Result<()> {
-        if let Some(first) = set.diagnostics.first() {
-            return Err(Error::Invalid {
-                path: first.file.clone().into(),
-                message: first.message.clone(),
-            });
-        }
-        // An empty set has an entry only where it must hide the set that a worktree would inherit.
-        if set.files.is_empty() && place.as_ref().is_none_or(|place| place.role == Role::Main) {
-            next.sets.retain(|entry| entry.id != id);
-            return Ok(());
-        }
-        let snapshot = self.keep_compiled(set)?;
-        let kept = next.entry(id).filter(|entry| digest_of(entry) == Some(snapshot.digest));
-        let since = kept.map_or(next.number + 1, |entry| entry.since);
-        let entry = Entry { id, place, since, snapshot: Some(snapshot) };
-        match next.sets.iter_mut().find(|old| old.id == id) {
-            Some(old) => *old = entry,
-            None => next.sets.push(entry),
-        }
-        Ok(())
-    }
-
-    fn keep_source(&mut self, set: &Set) -> Result<Digest> {
+    pub(super) fn keep_source(&mut self, set: &Set) -> Result<Digest> {
         let digest = Manifest::of(&set.files).digest();
         if unless_too_new(self.state.source(digest))?.is_none() {
             self.write(&self.state.source_path(digest), &encode_source(&set.files)?, true)?;
@@ -240,7 +223,7 @@ impl Writer<'_> {
         Ok(digest)
     }
 
-    fn keep_compiled(&mut self, set: &Set) -> Result<Snapshot> {
+    pub(super) fn keep_compiled(&mut self, set: &Set) -> Result<Snapshot> {
         let compiled = Pack::encode(set.flows())?;
         let (digest, build) = (self.keep_source(set)?, self.state.build.id.to_owned());
         let snapshot = Snapshot { digest, build, compiled: Digest::of(&compiled) };
@@ -250,7 +233,7 @@ impl Writer<'_> {
 
     /// Compiles a running set again if its cache is damaged or another build's, so that one reload
     /// makes every workspace fast after an upgrade.
-    fn refresh(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+    pub(super) fn refresh(&mut self, snapshot: &mut Snapshot) -> Result<()> {
         if self.state.cached(snapshot).is_none()
             && let Ok(files) = self.state.source(snapshot.digest)
             && let set = Set::load(files, &(self.state.build.catalogue)())
@@ -261,14 +244,18 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn commit(&mut self, mut next: Generation) -> Result<Published> {
+    pub(super) fn commit(&mut self, mut next: Generation) -> Result<Published> {
         let (state, key, global) = (self.state, self.key.public(), SetId::global());
         let differs =
-            |id| self.generation.entry(id).map(digest_of) != next.entry(id).map(digest_of);
+            |id| self.generation.entry(id).map(Entry::digest) != next.entry(id).map(Entry::digest);
         let mut ids = self.generation.sets.iter().chain(&next.sets).map(|entry| entry.id);
         let (global_changed, workspace_changed) =
             (differs(global), ids.any(|id| id != global && differs(id)));
         next.number += u64::from(global_changed || workspace_changed);
+        // A store always comes with the first generation, so that its loss can be told from a start.
+        if !self.has_trust_store() {
+            self.write_approvals(&self.approvals()?)?;
+        }
 
         for id in state.set_ids()?.into_iter().filter(|id| next.entry(*id).is_none()) {
             match state.read_set(id, &key) {
@@ -311,15 +298,21 @@ impl Writer<'_> {
         let approvals = state.approvals().unwrap_or_default();
         let approved = approvals.current().filter(|(worktree, _)| worktree.exists());
         named.extend(approved.map(|(_, digest)| state.source_path(digest)));
-        for folder in ["", "sets", "snapshots", "reloads"] {
+        named.extend(self.generation.sets.iter().map(|entry| state.provenance_path(entry.id)));
+        for folder in FOLDERS.into_iter().chain([""]) {
             for name in files::names_in(&state.path(folder)).unwrap_or_default() {
                 let path = state.path(folder).join(&name);
-                if name.starts_with(UNFINISHED) || (folder == "snapshots" && !named.contains(&path))
-                {
+                let is_stale = matches!(folder, "snapshots" | "commits") && !named.contains(&path);
+                if is_stale && folder == "snapshots" {
+                    crate::records::retire(&state.home, &path);
+                }
+                if is_stale || name.starts_with(UNFINISHED) {
                     let _ = fs::remove_file(path);
                 }
             }
         }
+        crate::records::forget_old(&state.home);
+        crate::records::sweep_retired(&state.home);
     }
 
     fn write_signed(&mut self, path: &Path, bytes: &[u8], is_damaged: bool) -> Result<()> {
@@ -339,8 +332,4 @@ impl Writer<'_> {
         }
         files::replace(path, bytes, Durability::Synced)
     }
-}
-
-fn digest_of(entry: &Entry) -> Option<Digest> {
-    entry.snapshot.as_ref().map(|snapshot| snapshot.digest)
 }

@@ -1,10 +1,21 @@
-//! Facts about a git worktree.
+//! Facts about a git worktree, and the sets in its history.
+
+mod ancestry;
+mod graph;
+mod history;
+pub mod hook_files;
+mod hooks;
+mod repository;
+mod stored;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::status::UntrackedFiles;
 
+pub use self::history::Revision;
+pub use self::repository::{Commit, Repository};
+pub use self::stored::Stored;
 use crate::{Error, Result};
 
 fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
@@ -12,13 +23,17 @@ fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
 }
 
 fn open(path: &Path) -> Result<gix::Repository> {
-    let mut permissions = gix::open::Permissions::default();
     // An inherited `GIT_INDEX_FILE` or `GIT_WORK_TREE` is about some other repository.
-    permissions.env.git_prefix = gix::sec::Permission::Deny;
+    options(gix::sec::Permission::Deny).open(path).map_err(failed(path))
+}
+
+fn options(git_variables: gix::sec::Permission) -> gix::open::Options {
+    let mut permissions = gix::open::Permissions::default();
+    permissions.env.git_prefix = git_variables;
     // Asking the git program where its configuration is would start a process.
     permissions.config.git_binary = false;
     permissions.attributes.git_binary = false;
-    gix::open::Options::default().permissions(permissions).open(path).map_err(failed(path))
+    gix::open::Options::default().permissions(permissions)
 }
 
 /// The branch that is checked out, born or not. Empty if `HEAD` is detached.
@@ -60,4 +75,12 @@ pub fn committed(worktree: &Path, paths: &[&Path]) -> Result<Vec<bool>> {
 
 pub(crate) fn is_bare(git_dir: &Path) -> bool {
     open(git_dir).is_ok_and(|repository| repository.is_bare())
+}
+
+/// The roots that the clone with this git directory lists as its worktrees. Some may be gone.
+pub(crate) fn worktrees(git_dir: &Path) -> Vec<PathBuf> {
+    let Ok(repository) = open(git_dir) else { return Vec::new() };
+    let linked = repository.worktrees().unwrap_or_default();
+    let linked = linked.iter().filter_map(|worktree| worktree.base().ok());
+    repository.workdir().map(Path::to_owned).into_iter().chain(linked).collect()
 }

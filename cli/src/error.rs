@@ -45,6 +45,12 @@ impl From<nav_store::Error> for CommandError {
     fn from(error: nav_store::Error) -> Self {
         let hint = match &error {
             nav_store::Error::Damaged(damage) => Some(cure(damage).to_owned()),
+            nav_store::Error::Revision { .. } => {
+                Some("check the name, or get it with `git fetch` (`--unshallow` if need be)".into())
+            }
+            nav_store::Error::MissingObject { .. } => Some(
+                "in a partial clone, `git log -p -- .withnav` fetches it; else `git fsck`".into(),
+            ),
             _ => None,
         };
         Self::failed(error.to_string()).hint(hint)

@@ -1,18 +1,22 @@
 //! The three versions of each set (saved, trusted and running) side by side.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use nav_engine::diff::{self, Difference};
 use nav_engine::{Files, Set};
-use nav_store::sources::{GLOBAL_FLOWS, Saved};
-use nav_store::state::{Layer, Running, State, standing};
+use nav_store::git::Repository;
+use nav_store::sources::Saved;
+use nav_store::state::{Layer, Proposal, Provenance, Running, State};
+use nav_store::workspace::Kind;
 use nav_store::{Damage, Workspace, strays};
-use nav_trust::{Approvals, Digest, Manifest, Standing};
+use nav_trust::{Approvals, Digest, Judgement, Manifest, Standing};
 
 use crate::context::Context;
 use crate::error::Result;
 use crate::host::provider::Provider;
 use crate::host::{Location, Site, builtins};
+use crate::ui::signing::Signing;
+use crate::warnings;
 
 pub struct Survey<'c> {
     pub context: &'c Context,
@@ -88,15 +92,39 @@ impl<'c> Survey<'c> {
 
     /// Whether the saved workspace set may run.
     pub fn standing(&self) -> Standing {
-        let (workspace, replaces) =
-            (self.context.workspace(), self.layer(Location::Workspace).is_some());
+        self.judge().standing
+    }
+
+    /// The same with its grounds: the user's approval, or the team's signatures.
+    pub fn judge(&self) -> Judgement {
+        let proposal = Proposal {
+            workspace: self.context.workspace(),
+            files: &self.saved.files,
+            global: &self.global.files,
+            running: self.layer(Location::Workspace).map(|layer| layer.digest),
+        };
         let none = Approvals::default();
-        standing(
-            self.approvals.as_ref().unwrap_or(&none),
-            workspace,
-            digest_of(&self.saved),
-            replaces,
-        )
+        proposal.judge(self.context.state().ok(), self.approvals.as_ref().unwrap_or(&none))
+    }
+
+    /// The commit that the saved workspace set is from. `None` outside git.
+    pub fn saved_provenance(&self) -> Result<Option<Provenance>> {
+        let workspace = self.context.workspace();
+        if workspace.kind == Kind::Folder {
+            return Ok(None);
+        }
+        Ok(Some(Provenance::of_saved(&Repository::open(workspace)?, digest_of(&self.saved))?))
+    }
+
+    /// The commit that the set which runs here was reloaded from.
+    pub fn running_provenance(&self) -> Option<Provenance> {
+        self.context.state().ok()?.provenance(self.running.workspace.as_ref()?)
+    }
+
+    /// Whether the saved workspace set is from before the one that runs, as on an old branch.
+    pub fn is_older(&self) -> bool {
+        let running = self.layer(Location::Workspace).and_then(|_| self.running_provenance());
+        running.is_some_and(|it| it.supersedes(self.context.workspace(), digest_of(&self.saved)))
     }
 
     pub fn last_approved(&self) -> Option<Digest> {
@@ -115,8 +143,13 @@ impl<'c> Survey<'c> {
 
     /// Things that are no error, but would make somebody rely on a flow in vain.
     pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = misplaced(self.context, &self.saved, &self.global);
-        warnings.extend([&self.saved, &self.global].into_iter().flat_map(old_spellings));
+        let context = self.context;
+        let in_files = warnings::of_saved(context, &self.saved, &self.global);
+        let mut warnings: Vec<_> = in_files.iter().map(|warning| warning.text(context)).collect();
+        warnings.extend(strays::signer_lists(&context.workspace().root).iter().map(|path| {
+            let path = context.shown(path);
+            format!("{path} is not read: signers are never taken from the repository")
+        }));
         let flows = self.sets().into_iter().flat_map(|(_, set)| set.flows());
         let asking: Vec<_> = flows
             .filter(|flow| flow.enabled && flow.has_decisions())
@@ -135,45 +168,9 @@ impl<'c> Survey<'c> {
     }
 }
 
-/// A warning for each definition that lies where none is read.
-pub fn misplaced(context: &Context, saved: &Set, global: &Set) -> Vec<String> {
-    let root = &context.workspace().root;
-    let mut warnings = unread(
-        context,
-        strays::in_workspace(root, &context.dir, &saved.files),
-        root.join(nav_store::sources::WORKSPACE_FLOWS),
-    );
-    if let Some(home) = context.home() {
-        let strays = strays::under(&home.config, &home.config, &global.files);
-        warnings.extend(unread(context, strays, home.config.join(GLOBAL_FLOWS)));
-    }
-    warnings
-}
-
-/// A warning for each of `strays`, which belong in `folder`.
-pub fn unread(context: &Context, strays: Vec<PathBuf>, folder: PathBuf) -> Vec<String> {
-    let folder = context.shown(&folder);
-    let warn = |path: &PathBuf| {
-        format!("{} is not read: flows are {folder}/NAME.toml", context.shown(path))
-    };
-    strays.iter().map(warn).collect()
-}
-
-pub fn old_spellings(set: &Set) -> Vec<String> {
-    let members = set.members.iter().filter(|member| {
-        member
-            .definition
-            .iter()
-            .flat_map(|definition| definition.calls())
-            .any(|call| call.old_spelling)
-    });
-    members
-        .map(|member| format!("{}: `ask_driver` is deprecated; write `ask_captain`", member.path))
-        .collect()
-}
-
 /// Why the definitions saved for a session that began in `start` do not run, if the Captain should
-/// hear of it. This is on the path of prompts, so nothing is parsed.
+/// hear of it. This is on the path of prompts, so no flow is compiled, and git is opened only for a
+/// set that is not the one running.
 pub fn waiting(site: &Site, start: &Path) -> Option<String> {
     if let Some(damage) = site.damage() {
         return Some(damage);
@@ -184,11 +181,27 @@ pub fn waiting(site: &Site, start: &Path) -> Option<String> {
     if layer.map_or(saved.is_empty(), |layer| layer.digest == Some(saved.digest())) {
         return None;
     }
-    let approvals = site.state.as_ref()?.approvals().unwrap_or_default();
-    let (state, next) = match standing(&approvals, &workspace, saved.digest(), layer.is_some()) {
-        Standing::Revoked => return None,
-        Standing::Trusted => ("trusted but not reloaded", "`nav flows reload`"),
-        Standing::Untrusted => ("not trusted", "`nav flows trust`, then `nav flows reload`"),
+    let state = site.state.as_ref()?;
+    let proposal = Proposal {
+        workspace: &workspace,
+        files: &saved.files,
+        global: &Saved::global(state.home()).files,
+        running: layer.map(|layer| layer.digest),
+    };
+    let judgement = proposal.judge(Some(state), &state.approvals().unwrap_or_default());
+    let running = layer.and_then(|layer| state.provenance(layer));
+    if judgement.standing == Standing::Revoked
+        || running.is_some_and(|running| running.supersedes(&workspace, saved.digest()))
+    {
+        return None;
+    }
+    let signing = judgement.team.as_ref().map(Signing::of).filter(|signing| signing.counts);
+    let (state, next) = match (judgement.standing, signing) {
+        (Standing::Trusted, signing) => {
+            let signed = signing.map(|signing| format!("signed {} and ", signing.summary()));
+            (signed.unwrap_or_default() + "trusted but not reloaded", "`nav flows reload`")
+        }
+        _ => ("not trusted".to_owned(), "`nav flows trust`, then `nav flows reload`"),
     };
     let meanwhile = if layer.is_some() { "the earlier ones still run" } else { "they do not run" };
     Some(format!(

@@ -37,8 +37,11 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         let cure = "install Claude Code, Codex or Gemini CLI, then run `nav install`";
         findings.push(Finding::problem("found no agent to guard", cure));
     }
-    let agents: Vec<_> =
-        targets.iter().filter_map(Target::agent).map(|it| install::examine(it, context, home)).collect();
+    let agents: Vec<_> = targets
+        .iter()
+        .filter_map(Target::agent)
+        .map(|it| install::examine(it, context, home))
+        .collect();
     let all = findings.iter().chain(agents.iter().flat_map(|agent| &agent.findings));
     let problems = all.filter(|finding| finding.is_problem()).count();
     let flows = survey.running.layers().flat_map(|layer| layer.pack.entries()).count();

@@ -59,7 +59,8 @@ fn install(hook: Hook, path: &Path, warnings: &mut Vec<Finding>) -> Result<Edit>
     let text = file.text.as_deref().unwrap_or_default();
     let (before, after) = around_lines(text).or_else(|| after_shebang(text)).unzip();
     // Lines in a hook that is switched off would not run, and a link's target is somebody else's.
-    if let Some((before, after)) = before.zip(after).filter(|_| hook_files::is_plain_program(path)) {
+    if let Some((before, after)) = before.zip(after).filter(|_| hook_files::is_plain_program(path))
+    {
         let text = Some(format!("{before}{lines}{after}"));
         return Ok(Edit { file, text, save: UserFile::save });
     }
@@ -86,7 +87,8 @@ fn install(hook: Hook, path: &Path, warnings: &mut Vec<Finding>) -> Result<Edit>
 
 fn uninstall(path: &Path) -> Edit {
     let file = UserFile::read(path).unwrap_or(UserFile { path: path.to_owned(), text: None });
-    let rest = file.text.as_deref().and_then(around_lines).map(|(before, after)| [before, after].concat());
+    let rest =
+        file.text.as_deref().and_then(around_lines).map(|(before, after)| [before, after].concat());
     match rest {
         None => Edit { text: file.text.clone(), file, save: UserFile::save },
         Some(rest) if rest == CREATED => Edit { file, text: None, save: UserFile::save },
@@ -123,6 +125,7 @@ fn after_shebang(text: &str) -> Option<(&str, &str)> {
     let (first, rest) = text.split_at(text.find('\n')? + 1);
     let words = first.strip_prefix("#!")?.split([' ', '\t', '\n']);
     let mut names = words.filter_map(|word| word.rsplit('/').next());
-    let program = names.find(|name| !(name.is_empty() || *name == "env" || name.starts_with('-')))?;
+    let program =
+        names.find(|name| !(name.is_empty() || *name == "env" || name.starts_with('-')))?;
     SHELLS.contains(&program).then_some((first, rest))
 }

@@ -96,8 +96,9 @@ impl Target {
 
 impl clap::ValueEnum for Target {
     fn value_variants<'a>() -> &'a [Self] {
-        static ALL: LazyLock<Vec<Target>> =
-            LazyLock::new(|| agents::ALL.into_iter().map(Target::Agent).chain([Target::Git]).collect());
+        static ALL: LazyLock<Vec<Target>> = LazyLock::new(|| {
+            agents::ALL.into_iter().map(Target::Agent).chain([Target::Git]).collect()
+        });
         &ALL
     }
 

@@ -19,17 +19,26 @@ pub fn by_meaning(differences: &[Difference]) -> Vec<Text> {
         };
         lines.push(Tone::Heading.paint(&difference.name) + format!(" ({edit})"));
         for change in &difference.changes {
-            let label = match change.impact {
-                Impact::Weakens => Tone::Bad.paint("weakens protection: "),
-                Impact::Widens => Tone::Bad.paint("widens reach: "),
-                Impact::MayWeaken => Tone::Caution.paint("may weaken protection: "),
-                Impact::Behaviour => Text::default(),
-                Impact::None => Tone::Faint.paint("no change in behaviour: "),
+            let tone = match change.impact {
+                Impact::Weakens | Impact::Widens => Tone::Bad,
+                Impact::MayWeaken => Tone::Caution,
+                Impact::Behaviour | Impact::None => Tone::Faint,
             };
-            lines.push(Text::from("  ") + label + &change.text);
+            let label = label(change.impact).map(|label| tone.paint(format!("{label}: ")));
+            lines.push(Text::from("  ") + label.unwrap_or_default() + &change.text);
         }
     }
     lines
+}
+
+pub(super) fn label(impact: Impact) -> Option<&'static str> {
+    match impact {
+        Impact::Weakens => Some("weakens protection"),
+        Impact::Widens => Some("widens reach"),
+        Impact::MayWeaken => Some("may weaken protection"),
+        Impact::Behaviour => None,
+        Impact::None => Some("no change in behaviour"),
+    }
 }
 
 /// A unified diff.

@@ -2,7 +2,11 @@
 
 pub mod changes;
 mod diagnostics;
+pub mod findings;
+pub mod markdown;
+pub mod events;
 pub mod record;
+pub mod signing;
 mod text;
 
 use std::cell::RefCell;
@@ -69,6 +73,16 @@ impl Ui {
 
     pub fn json(&self, value: &impl Serialize) -> Result {
         self.json_text(serde_json::to_string_pretty(value))
+    }
+
+    /// JSON on one line.
+    pub fn json_line(&self, value: &impl Serialize) -> Result {
+        self.json_text(serde_json::to_string(value))
+    }
+
+    /// Whether stdout has failed, as it does once its reader has gone.
+    pub fn has_lost_output(&self) -> bool {
+        self.lost_output.borrow().is_some()
     }
 
     fn json_text(&self, json: serde_json::Result<String>) -> Result {

@@ -1,15 +1,26 @@
 //! `nav flows …`
 
+mod approve;
 mod catalogue;
 mod diff;
-mod new;
+mod explain;
+mod log;
+mod health;
+pub mod new;
 pub mod reload;
+mod reload_all;
+mod replay;
 mod revoke;
 mod run;
+mod runs;
 mod show;
+mod sign;
+mod signers;
 pub mod status;
+mod test;
 pub mod trust;
-mod validate;
+pub mod validate;
+mod verify;
 
 use clap::Subcommand;
 use nav_engine::suggest;
@@ -28,10 +39,20 @@ pub enum Command {
     Catalogue(catalogue::Args),
     Validate(validate::Args),
     Diff(diff::Args),
+    Log(log::Args),
     Trust(trust::Args),
     Reload(reload::Args),
     Revoke(revoke::Args),
+    Sign(sign::Args),
+    Verify(verify::Args),
+    Signers(signers::Args),
     Run(run::Args),
+    Test(test::Args),
+    Explain(explain::Args),
+    Runs(runs::Args),
+    Replay(replay::Args),
+    Health(health::Args),
+    Approve(approve::Args),
 }
 
 pub fn run(ui: &Ui, context: &Context, command: &Command) -> Result {
@@ -42,10 +63,20 @@ pub fn run(ui: &Ui, context: &Context, command: &Command) -> Result {
         Command::Catalogue(args) => catalogue::run(ui, context, args),
         Command::Validate(args) => validate::run(ui, context, args),
         Command::Diff(args) => diff::run(ui, context, args),
+        Command::Log(args) => log::run(ui, context, args),
         Command::Trust(args) => trust::run(ui, context, args),
         Command::Reload(args) => reload::run(ui, context, args),
         Command::Revoke(args) => revoke::run(ui, context, args),
+        Command::Sign(args) => sign::run(ui, context, args),
+        Command::Verify(args) => verify::run(ui, context, args),
+        Command::Signers(args) => signers::run(ui, context, args),
+        Command::Explain(args) => explain::run(ui, context, args),
+        Command::Test(args) => test::run(ui, context, args),
         Command::Run(args) => run::run(ui, context, args),
+        Command::Runs(args) => runs::run(ui, context, args),
+        Command::Replay(args) => replay::run(ui, context, args),
+        Command::Health(args) => health::run(ui, context, args),
+        Command::Approve(args) => approve::run(ui, context, args),
     }
 }
 

@@ -1,4 +1,7 @@
+use std::path::Path;
+
 use nav_engine::Set;
+use nav_store::git::Commit;
 use nav_store::state::{SetId, Writer};
 use nav_trust::Standing;
 use serde::Serialize;
@@ -6,12 +9,16 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
 use crate::host::Location;
-use crate::survey::Survey;
+use crate::survey::{Survey, digest_of};
+use crate::ui::signing::Signing;
 use crate::ui::{Tone, Ui, count};
 
 /// Make the saved flows the ones that run, all or nothing, in every process
 #[derive(clap::Args, Default)]
 pub struct Args {
+    /// Reload every known workspace and worktree whose saved set is trusted and not older
+    #[arg(long)]
+    all: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -23,6 +30,9 @@ pub struct Report {
     changed: bool,
     /// Of the saved workspace set. Unless it is trusted, only the global set was reloaded.
     trust: Standing,
+    /// Whether the saved set is from before the one that ran.
+    older: bool,
+    signing: Option<Signing>,
     workspace_flows: usize,
     global_flows: usize,
     warnings: Vec<String>,
@@ -31,6 +41,9 @@ pub struct Report {
 }
 
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
+    if args.all {
+        return super::reload_all::run(ui, context, args.json);
+    }
     let report = publish(ui, context, None)?;
     if args.json {
         ui.json(&report)?;
@@ -41,32 +54,39 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
 
 /// Reloads the global set, and `approved` or else the workspace's saved set.
 pub fn publish(ui: &Ui, context: &Context, approved: Option<Set>) -> Result<Report> {
+    publish_from(ui, context, approved, None)
+}
+
+/// The same, for a set that was read from `commit`.
+pub(super) fn publish_from(
+    ui: &Ui,
+    context: &Context,
+    approved: Option<Set>,
+    commit: Option<Commit>,
+) -> Result<Report> {
     let mut writer = context.writer(ui)?;
     // Read under the lock, so that a slow reload cannot publish older files over a newer one's.
     let survey = Survey::with(context, approved.unwrap_or_else(|| context.saved()));
-    let workspace = context.workspace();
-    let trust = writer.standing(workspace, &survey.saved)?;
-    let id = SetId::of(&workspace.root);
-    let mut eligible = vec![(Location::Global, SetId::global(), &survey.global)];
-    eligible.extend((trust == Standing::Trusted).then_some((
-        Location::Workspace,
-        id,
-        &survey.saved,
-    )));
-    for (location, id, set) in &eligible {
-        ui.mistakes(context, survey.base(*location), set);
-        let first =
-            set.diagnostics.first().map(|first| format!("{}: {}", first.file, first.message));
-        writer.note_reload_error(*id, first.as_deref())?;
-    }
-    if eligible.iter().any(|(.., set)| !set.is_valid()) {
-        return Err(CommandError::failed(
-            "a definition is not valid, so nothing that runs has changed",
-        ));
+    let (workspace, global) = (context.workspace(), &survey.global);
+    let mut reload = writer.reload(global)?;
+    let offer = reload.weigh(workspace, &survey.saved);
+    let (trust, id) = (offer.judgement().standing, SetId::of(&workspace.root));
+    let check = |id, base, set| is_valid(ui, context, reload.writer(), id, base, set);
+    let is_global_valid = check(SetId::global(), context.global_base(), global)?;
+    if (trust == Standing::Trusted && !check(id, &workspace.root, &survey.saved)?)
+        || !is_global_valid
+    {
+        return Err(invalid());
     }
 
-    let published = writer.reload(&survey.global, workspace, &survey.saved)?;
-    let refusal = (trust != Standing::Trusted).then(|| refusal(&survey, trust));
+    let older = commit.is_none() && survey.is_older();
+    reload.take(&offer, commit)?;
+    let published = reload.publish()?;
+    // Signatures that a set did not need, and that do not count, are not worth a word.
+    let signing = offer.judgement().team.as_ref().map(Signing::of);
+    let signing = signing.filter(|signing| signing.counts || trust != Standing::Trusted);
+    let refusal =
+        (trust != Standing::Trusted).then(|| refusal(&survey, trust, older, signing.as_ref()));
     if let Some((message, _)) = refusal.as_ref().filter(|_| trust != Standing::Revoked) {
         writer.note_reload_error(id, Some(message))?;
     }
@@ -82,6 +102,8 @@ pub fn publish(ui: &Ui, context: &Context, approved: Option<Set>) -> Result<Repo
         generation: published.generation,
         changed: published.global_changed || published.workspace_changed,
         trust,
+        older,
+        signing,
         workspace_flows: flows(running.workspace),
         global_flows: flows(running.global),
         warnings: survey.warnings(),
@@ -89,28 +111,73 @@ pub fn publish(ui: &Ui, context: &Context, approved: Option<Set>) -> Result<Repo
     })
 }
 
+/// Shows the mistakes of an eligible set, and keeps the first for `status`.
+pub(super) fn is_valid(
+    ui: &Ui,
+    context: &Context,
+    writer: &Writer<'_>,
+    id: SetId,
+    base: &Path,
+    set: &Set,
+) -> Result<bool> {
+    ui.mistakes(context, base, set);
+    let first = set.diagnostics.first().map(|first| format!("{}: {}", first.file, first.message));
+    writer.note_reload_error(id, first.as_deref())?;
+    Ok(set.is_valid())
+}
+
+pub(super) fn invalid() -> CommandError {
+    CommandError::failed("a definition is not valid, so nothing that runs has changed")
+}
+
 /// Why the saved workspace set was left out, and what to do.
-fn refusal(survey: &Survey<'_>, trust: Standing) -> (String, String) {
+fn refusal(
+    survey: &Survey<'_>,
+    trust: Standing,
+    is_older: bool,
+    signing: Option<&Signing>,
+) -> (String, String) {
     let state = match (&survey.approvals, trust) {
         (Err(damage), _) => format!("cannot be shown to be trusted, because {damage}"),
         (_, Standing::Revoked) => "are not trusted since `nav flows revoke`".to_owned(),
+        _ if is_older => "are older than the running ones and are not trusted".to_owned(),
         _ => "are not trusted".to_owned(),
     };
     let meanwhile = match survey.layer(Location::Workspace) {
+        Some(layer) if layer.digest == Some(digest_of(&survey.saved)) => {
+            "they were not reloaded, though they still run"
+        }
+        Some(_) if is_older => "the running ones stay",
         Some(_) => "the earlier ones still run",
         None => "they do not run",
     };
-    let next = match survey.saved.is_valid() {
-        true => "run `nav flows trust` to review them, then reload again",
-        false => "they are not valid either; run `nav flows validate`, then `nav flows trust`",
+    let signing = signing.filter(|_| survey.approvals.is_ok());
+    let signed = signing.map(|signing| format!(". They are signed {}", signing.summary()));
+    let review = "run `nav flows trust` to review them, then reload again";
+    let next = match signing.and_then(Signing::cure) {
+        _ if !survey.saved.is_valid() => {
+            "they are not valid either; run `nav flows validate`, then `nav flows trust`".to_owned()
+        }
+        _ if is_older => "to go back to them, run `nav flows trust --reload`".to_owned(),
+        Some(cure) => format!("{cure}; or {review}"),
+        None => review.to_owned(),
     };
-    let root = survey.base(Location::Workspace).display();
-    (format!("the flows saved in {root} {state}, so {meanwhile}"), next.to_owned())
+    let (root, signed) = (survey.base(Location::Workspace).display(), signed.unwrap_or_default());
+    (format!("the flows saved in {root} {state}, so {meanwhile}{signed}"), next)
 }
 
 impl Report {
     pub fn tell(self, ui: &Ui) -> Result {
         self.warnings.iter().for_each(|warning| ui.warn(warning));
+        if let Some(signing) = &self.signing {
+            signing.warn(ui);
+            if signing.counts {
+                ui.say(format!("Signed {}.", signing.summary()));
+            }
+        }
+        if self.older && self.refusal.is_none() {
+            ui.warn("these flows are older than the ones that ran here before");
+        }
         let Self { generation, workspace_flows, global_flows, .. } = self;
         let flows = format!(
             "{} and {}",

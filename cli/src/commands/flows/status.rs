@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 
 use nav_engine::set::{flow_name, sibling, templates_named};
 use nav_engine::{Files, Set};
-use nav_store::state::SetId;
+use nav_store::git::Commit;
+use nav_store::state::{Provenance, SetId};
 use nav_trust::Standing;
 use serde::Serialize;
 
@@ -11,6 +12,7 @@ use crate::error::{CommandError, Exit, Result, cure};
 use crate::host::Location;
 use crate::survey::{Survey, digest_of};
 use crate::ui::record::spoken;
+use crate::ui::signing::Signing;
 use crate::ui::{Text, Tone, Ui};
 
 /// List every flow: where it is from, and whether it is saved, trusted and running
@@ -22,12 +24,16 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+pub struct Report {
     workspace: String,
     generation: u64,
     /// Of the saved workspace set.
     trust: Standing,
     digests: Digests,
+    commits: Commits,
+    /// Whether the saved set is from before the running one, as on an old branch.
+    older: bool,
+    signing: Option<Signing>,
     /// The workspace whose set runs here, if that is another.
     inherited_from: Option<String>,
     flows: Vec<Row>,
@@ -42,6 +48,21 @@ struct Digests {
     saved: String,
     trusted: Option<String>,
     running: Option<String>,
+}
+
+/// Where two of them came from. Null outside git.
+#[derive(Serialize)]
+struct Commits {
+    saved: Option<Origin>,
+    running: Option<Origin>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Origin {
+    /// Null before the first commit.
+    commit: Option<Commit>,
+    /// Whether the set has changes on top of that commit.
+    uncommitted: bool,
 }
 
 #[derive(Serialize)]
@@ -85,8 +106,9 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     if report.damage.is_empty() { Ok(()) } else { Err(CommandError::silent(Exit::Failed)) }
 }
 
-fn report(survey: &Survey<'_>) -> Report {
-    let (root, trust) = (survey.base(Location::Workspace), survey.standing());
+pub fn report(survey: &Survey<'_>) -> Report {
+    let judgement = survey.judge();
+    let (root, trust) = (survey.base(Location::Workspace), judgement.standing);
     let mut flows: Vec<Row> = Vec::new();
     for (location, saved) in survey.sets() {
         let running = match location {
@@ -110,6 +132,11 @@ fn report(survey: &Survey<'_>) -> Report {
         .chain(survey.approvals.as_ref().err())
         .map(|damage| format!("{damage}; {}", cure(damage)));
     let reload_error = |id| survey.context.state().ok()?.reload_error(id);
+    let mut warnings = survey.warnings();
+    let provenance = survey.saved_provenance().unwrap_or_else(|error| {
+        warnings.push(format!("whether the flows are committed is unknown: {}", error.message));
+        None
+    });
     Report {
         workspace: root.display().to_string(),
         generation: survey.running.generation,
@@ -122,14 +149,27 @@ fn report(survey: &Survey<'_>) -> Report {
                 .map(|digest| digest.to_string()),
             running: layer.and_then(|layer| layer.digest).map(|digest| digest.to_string()),
         },
+        commits: commits(survey, provenance),
+        older: survey.is_older(),
+        signing: judgement.team.as_ref().map(Signing::of),
         inherited_from: layer
             .filter(|layer| layer.origin != root)
             .map(|layer| layer.origin.display().to_string()),
         flows,
         last_reload_error: reload_error(SetId::global()).or_else(|| reload_error(SetId::of(root))),
         damage: damage.collect::<BTreeSet<_>>().into_iter().collect(),
-        warnings: survey.warnings(),
+        warnings,
     }
+}
+
+fn commits(survey: &Survey<'_>, saved: Option<Provenance>) -> Commits {
+    let runs = survey.layer(Location::Workspace).and_then(|layer| layer.digest);
+    let reloaded = survey.running_provenance();
+    // A set is often reloaded first and committed afterwards.
+    let since_committed = saved.filter(|saved| saved.is_committed && Some(saved.digest) == runs);
+    let running = reloaded.filter(|it| it.is_committed).or(since_committed).or(reloaded);
+    let origin = |it: Provenance| Origin { commit: it.commit, uncommitted: !it.is_committed };
+    Commits { saved: saved.map(origin), running: running.map(origin) }
 }
 
 fn row(
@@ -184,16 +224,30 @@ fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
     };
     let inherited =
         report.inherited_from.as_ref().map(|origin| format!(", from {origin}")).unwrap_or_default();
+    let age = match report.commits.saved {
+        _ if report.older => ", older than what runs",
+        Some(Origin { uncommitted: true, .. }) => ", uncommitted",
+        _ => "",
+    };
     let saved = match survey.saved.files.is_empty() && layer.is_none() {
         true => "nothing".into(),
-        false => Text::from(digest_of(&survey.saved).short() + ", ") + trust,
+        false => Text::from(digest_of(&survey.saved).short() + ", ") + trust + age,
     };
+    let commit = match report.commits.running.map(|it| (it.commit, it.uncommitted)) {
+        Some((Some(commit), false)) => format!(", commit {}", commit.short()),
+        Some((Some(commit), true)) => format!(", commit {} with local changes", commit.short()),
+        _ => String::new(),
+    };
+    let running = short(layer.and_then(|layer| layer.digest)) + &commit + &inherited;
     let mut summary = vec![
         vec!["Workspace".into(), report.workspace.as_str().into()],
         vec!["Saved".into(), saved],
-        vec!["Running".into(), (short(layer.and_then(|layer| layer.digest)) + &inherited).into()],
-        vec!["Generation".into(), report.generation.to_string().into()],
     ];
+    summary.extend(
+        report.signing.iter().map(|signing| vec!["Signed".into(), signing.summary().into()]),
+    );
+    summary.push(vec!["Running".into(), running.into()]);
+    summary.push(vec!["Generation".into(), report.generation.to_string().into()]);
     summary.extend(
         report
             .last_reload_error
@@ -209,27 +263,40 @@ fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
             row.name.as_str().into(),
             row.location.name().into(),
             row.trigger.as_deref().unwrap_or("-").into(),
-            state(row),
+            state(row, report.older),
         ]
     }));
     ui.table(&rows);
 
     report.warnings.iter().for_each(|warning| ui.warn(warning));
+    report.signing.iter().for_each(|signing| signing.warn(ui));
     report.damage.iter().for_each(|damage| ui.note(Tone::Bad.paint("error") + ": " + damage));
     let is_empty =
         report.flows.iter().all(|row| row.location == Location::Builtin) && layer.is_none();
+    let awaits_reload = |row: &Row| {
+        let is_older = report.older && row.location == Location::Workspace;
+        row.trusted && row.running != Running::Saved && !is_older
+    };
     if !(survey.saved.is_valid() && survey.global.is_valid()) {
         ui.hint("some definitions are not valid; run `nav flows validate`");
-    } else if report.trust == Standing::Untrusted {
-        ui.hint("run `nav flows trust` to review the saved flows, then `nav flows reload`");
-    } else if report.flows.iter().any(|row| row.trusted && row.running != Running::Saved) {
+    } else if report.trust == Standing::Untrusted && !report.older {
+        let review = "run `nav flows trust` to review the saved flows, then `nav flows reload`";
+        let cure = report.signing.as_ref().and_then(Signing::cure);
+        ui.hint(cure.map_or(review.to_owned(), |cure| format!("{cure}; or {review}")));
+    } else if report.flows.iter().any(awaits_reload) {
         ui.hint("run `nav flows reload`");
     } else if is_empty {
         ui.hint("run `nav init` for starter flows, or `nav flows new`");
     }
 }
 
-fn state(row: &Row) -> Text {
+fn state(row: &Row, is_older: bool) -> Text {
+    if is_older && row.location == Location::Workspace && row.running != Running::Saved {
+        return Tone::Faint.paint(match row.running {
+            Running::None => "older · no longer runs",
+            _ => "older · a later version runs",
+        });
+    }
     let waiting = match (row.saved, row.trusted) {
         (Saved::Invalid, _) => Tone::Bad.paint("invalid"),
         (Saved::Deleted, _) => Tone::Caution.paint("deleted"),

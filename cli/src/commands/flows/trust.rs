@@ -1,13 +1,16 @@
 use nav_engine::Set;
 use nav_engine::diff::Difference;
-use nav_trust::Standing;
+use nav_store::git::Repository;
 use serde::Serialize;
 
 use super::reload;
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
+use crate::history::History;
 use crate::host::Location;
+use crate::impact::Impact;
 use crate::survey::{Survey, digest_of};
+use crate::ui::signing::Signing;
 use crate::ui::{Text, Tone, Ui, changes, count};
 
 /// Show what changed since your last approval, and approve exactly that
@@ -19,6 +22,9 @@ pub struct Args {
     /// Approve only if the set has this digest, as `status` prints it
     #[arg(long, value_name = "DIGEST")]
     pub expect: Option<String>,
+    /// Approve this revision's set instead of the saved files
+    #[arg(long, value_name = "REV")]
+    pub rev: Option<String>,
     /// Then run the approved set
     #[arg(long)]
     pub reload: bool,
@@ -32,38 +38,44 @@ struct Report {
     workspace: String,
     digest: String,
     changes: Vec<Difference>,
+    impact: Option<Impact>,
     reload: Option<reload::Report>,
 }
 
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     // The files are read once, here. What is shown, approved and reloaded is this copy.
-    let survey = Survey::take(context);
+    let (commit, set) = match &args.rev {
+        Some(revision) => {
+            let repository = Repository::open(context.workspace())?;
+            let commit = repository.resolve(revision)?;
+            (Some(commit), repository.at(commit)?.saved()?.load(&context.catalogue))
+        }
+        None => (None, context.saved()),
+    };
+    let survey = Survey::with(context, set);
     let (workspace, saved, digest) = (context.workspace(), &survey.saved, digest_of(&survey.saved));
     if let Err(damage) = &survey.approvals
         && damage.is_too_new()
     {
         return Err(damage.clone().into());
     }
-    if !saved.is_valid() {
-        ui.mistakes(context, &workspace.root, saved);
-        return Err(CommandError::failed(
-            "the saved flows are not valid, so they cannot be trusted",
-        ));
-    }
-    if let Some(expected) = args.expect.as_ref().filter(|expected| !digest.is_named_by(expected)) {
-        return Err(CommandError::failed(format!("the saved set is {digest}, not {expected}"))
-            .advise("run `nav flows diff` to see what it holds"));
-    }
+    check(ui, context, saved, args.expect.as_deref(), "trusted")?;
 
     let show = |line: Text| if args.json { ui.note(line) } else { ui.say(line) };
     let what = format!(
-        "{} ({}) in {}",
+        "{} ({}){} in {}",
         count(saved.members.len(), "flow"),
         digest.short(),
+        commit.map(|commit| format!(" of commit {}", commit.short())).unwrap_or_default(),
         workspace.root.display()
     );
-    let is_trusted = survey.standing() == Standing::Trusted;
-    let mut changes = Vec::new();
+    let judgement = survey.judge();
+    let signing = judgement.team.as_ref().map(Signing::of).filter(|_| commit.is_none());
+    // An approval would outlast the team's signers, so it is not given without the user's word.
+    let rests_on_team = judgement.release().is_some() && !judgement.is_approved && !args.yes;
+    let is_trusted = judgement.is_approved || rests_on_team;
+    let signed = signing.map(|signing| format!("Signed {}.", signing.summary()));
+    let (mut changes, mut impact) = (Vec::new(), None);
     if !is_trusted {
         let before = last_approved(&survey);
         changes = survey.differences(Location::Workspace, &before, saved);
@@ -78,12 +90,17 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
                     + format!("sessions that start here will no longer run the flows of {outer}"),
             );
         }
+        impact = recorded_impact(ui, &survey);
+        impact.iter().for_each(|impact| show(impact.summary().into()));
+        signed.iter().for_each(|signed| show(signed.into()));
         if !args.yes {
             ui.confirm(&format!("Trust {what}?"), Exit::NotTrusted)?;
         }
     }
     if is_trusted && saved.files.is_empty() && survey.layer(Location::Workspace).is_none() {
         show(format!("There are no flows to trust in {}.", workspace.root.display()).into());
+    } else if rests_on_team {
+        show(Tone::Good.paint(format!("Already trusted, by the team's signatures: {what}.")));
     } else {
         let mut writer = context.writer(ui)?;
         writer.approve(workspace, saved)?;
@@ -96,11 +113,13 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         );
     }
 
-    let reload =
-        args.reload.then(|| reload::publish(ui, context, Some(saved.clone()))).transpose()?;
+    let reload = args
+        .reload
+        .then(|| reload::publish_from(ui, context, Some(saved.clone()), commit))
+        .transpose()?;
     if args.json {
         let workspace = workspace.root.display().to_string();
-        return ui.json(&Report { workspace, digest: digest.to_string(), changes, reload });
+        return ui.json(&Report { workspace, digest: digest.to_string(), changes, impact, reload });
     }
     match reload {
         Some(reloaded) => reloaded.tell(ui),
@@ -111,6 +130,10 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
             Ok(())
         }
         None if saved.files.is_empty() && is_trusted => Ok(()),
+        None if commit.is_some() => {
+            ui.hint("nothing that runs has changed; to run this revision's set, add --reload");
+            Ok(())
+        }
         None => {
             ui.hint("nothing that runs has changed; run `nav flows reload`");
             Ok(())
@@ -118,8 +141,41 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     }
 }
 
+/// Refuses a set that is not valid, or not the `expected` one, before it is `vouched` for.
+pub(super) fn check(
+    ui: &Ui,
+    context: &Context,
+    set: &Set,
+    expected: Option<&str>,
+    vouched: &str,
+) -> Result {
+    if !set.is_valid() {
+        ui.mistakes(context, &context.workspace().root, set);
+        let message = format!("the flows are not valid, so they cannot be {vouched}");
+        return Err(CommandError::failed(message));
+    }
+    let digest = digest_of(set);
+    match expected.filter(|expected| !digest.is_named_by(expected)) {
+        Some(expected) => Err(CommandError::failed(format!("the set is {digest}, not {expected}"))
+            .advise("run `nav flows diff` to see what it holds")),
+        None => Ok(()),
+    }
+}
+
+/// `None` with no calls to compare. Trouble with the records must not keep anybody from trusting.
+pub fn recorded_impact(ui: &Ui, survey: &Survey<'_>) -> Option<Impact> {
+    let impact = History::of_workspace(survey.context).and_then(|history| {
+        let impact = Impact::of(survey, &history)?;
+        history.conclude(ui).map(|()| impact)
+    });
+    let tell = |error: &CommandError| {
+        ui.warn(format!("the effect on recorded calls is not known: {}", error.message));
+    };
+    impact.inspect_err(tell).ok().filter(|impact| impact.calls > 0)
+}
+
 /// What the Captain saw last. Failing that, what runs; failing that, everything is new.
-fn last_approved(survey: &Survey<'_>) -> Set {
+pub fn last_approved(survey: &Survey<'_>) -> Set {
     let approved =
         survey.last_approved().and_then(|digest| survey.context.state().ok()?.source(digest).ok());
     let files = approved.or_else(|| survey.running_files(Location::Workspace).ok());

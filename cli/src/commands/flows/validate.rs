@@ -1,15 +1,19 @@
 use std::path::{Path, PathBuf};
 
 use nav_engine::{Catalogue, Diagnostic, Set};
+use nav_store::git::{Repository, Stored};
+use nav_store::sources::signatures::{self, MANIFEST};
 use nav_store::sources::{Saved, WORKSPACE_FLOWS};
 use nav_store::workspace::{DEFINITIONS, canonical};
 use nav_store::{read_named, strays};
+use nav_trust::team::{Bundle, Objection};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::error::{CommandError, Result};
-use crate::survey::{misplaced, old_spellings, unread};
+use crate::ui::findings::{Finding, sarif};
 use crate::ui::{Tone, Ui, count};
+use crate::warnings::{self, Warning, old_spellings, unread};
 
 const CATALOGUE_BYTES: u64 = 32 << 20;
 
@@ -22,9 +26,35 @@ pub struct Args {
     /// Check against this catalogue, as printed by `nav flows catalogue`
     #[arg(long, value_name = "FILE")]
     catalogue: Option<PathBuf>,
-    /// Print JSON
-    #[arg(long)]
+    /// Check this revision's set instead of the saved files
+    #[arg(long, value_name = "REV", conflicts_with_all = ["paths", "staged"])]
+    rev: Option<String>,
+    /// Check the set that is staged for the next commit
+    #[arg(long, conflicts_with = "paths")]
+    staged: bool,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
     json: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+/// Sets, each with what its paths are relative to.
+#[derive(Default)]
+struct Checked {
+    sets: Vec<(PathBuf, Set)>,
+    warnings: Vec<Warning>,
 }
 
 #[derive(Serialize)]
@@ -36,58 +66,135 @@ struct Report {
 }
 
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
-    let given = args.catalogue.as_deref().map(|path| read_catalogue(ui, path)).transpose()?;
+    let format = if args.json { Format::Json } else { args.format };
+    let given = args.catalogue.as_ref().map(|path| read_catalogue(ui, context, path, format));
+    let given = given.transpose()?;
     let catalogue = given.as_ref().unwrap_or(&context.catalogue);
-    let (mut sets, mut warnings) = (Vec::new(), Vec::new());
-    if args.paths.is_empty() {
+    let checked = if args.staged || args.rev.is_some() {
+        let repository = Repository::open(context.workspace())?;
+        let stored = match &args.rev {
+            Some(revision) => repository.at(repository.resolve(revision)?)?,
+            None => repository.staged()?,
+        };
+        in_git(context, &stored, catalogue)?
+    } else if args.paths.is_empty() {
         let root = &context.workspace().root;
         // A given catalogue describes a project's host. The user's own flows are nav's to run.
         let (saved, global) = (Saved::workspace(root).load(catalogue), context.saved_global());
-        warnings = misplaced(context, &saved, &global);
-        sets.extend([(root.clone(), saved), (context.global_base().to_owned(), global)]);
-    }
-    for path in &args.paths {
-        let (saved, strays) = find(context, path)?;
-        warnings.extend(strays);
-        sets.push((saved.base.clone(), saved.load(catalogue)));
-    }
-    warnings.extend(sets.iter().flat_map(|(_, set)| old_spellings(set)));
-
-    let placed = |(base, set): &(PathBuf, Set)| -> Vec<Diagnostic> {
-        let file = |diagnostic: &Diagnostic| context.shown(&base.join(&diagnostic.file));
-        set.diagnostics.iter().map(|own| Diagnostic { file: file(own), ..own.clone() }).collect()
-    };
-    let diagnostics: Vec<_> = sets.iter().flat_map(placed).collect();
-    let flows = sets.iter().map(|(_, set)| set.members.len()).sum();
-    let report = Report { valid: diagnostics.is_empty(), flows, diagnostics, warnings };
-    if args.json {
-        ui.json(&report)?;
+        let mut warnings = warnings::of_saved(context, &saved, &global);
+        warnings.extend(broken_manifest(root, signatures::saved(root)));
+        let sets = vec![(root.clone(), saved), (context.global_base().to_owned(), global)];
+        Checked { sets, warnings }
     } else {
-        sets.iter().for_each(|(base, set)| ui.mistakes(context, base, set));
-        report.warnings.iter().for_each(|warning| ui.warn(warning));
-        match (report.valid, flows) {
+        let mut checked = Checked::default();
+        for path in &args.paths {
+            let (saved, strays) = find(context, path)?;
+            checked.add(saved, catalogue, strays);
+        }
+        checked
+    };
+    checked.print(ui, context, format)?;
+    checked.conclude()
+}
+
+/// Checks a set that git holds, and speaks only of what is wrong.
+pub fn quietly(ui: &Ui, context: &Context, stored: &Stored<'_>) -> Result {
+    let checked = in_git(context, stored, &context.catalogue)?;
+    checked.tell_faults(ui, context);
+    checked.conclude()
+}
+
+fn in_git(context: &Context, stored: &Stored<'_>, catalogue: &Catalogue) -> Result<Checked> {
+    let (root, saved) = (&context.workspace().root, stored.saved()?);
+    let mut warnings = unread(context, stored.strays(&saved.files)?, &root.join(WORKSPACE_FLOWS));
+    warnings.extend(broken_manifest(root, stored.signatures()?));
+    let mut checked = Checked::default();
+    checked.add(saved, catalogue, warnings);
+    Ok(checked)
+}
+
+/// The set is sound without its manifest, but no signature can count.
+fn broken_manifest(root: &Path, bundle: Option<Bundle>) -> Option<Warning> {
+    let Err(Objection::Manifest(predicate)) = bundle?.release() else { return None };
+    Some(Warning { path: root.join(MANIFEST), code: "manifest", predicate })
+}
+
+impl Checked {
+    fn add(&mut self, saved: Saved, catalogue: &Catalogue, warnings: Vec<Warning>) {
+        let (base, set) = (saved.base.clone(), saved.load(catalogue));
+        self.warnings.extend(warnings.into_iter().chain(old_spellings(&base, &set)));
+        self.sets.push((base, set));
+    }
+
+    /// Each with its file's path and content.
+    fn mistakes(&self) -> impl Iterator<Item = (PathBuf, &[u8], &Diagnostic)> {
+        self.sets.iter().flat_map(|(base, set)| {
+            set.diagnostics.iter().map(|diagnostic| {
+                let source = set.files.get(&diagnostic.file).map_or(&[][..], Vec::as_slice);
+                (base.join(&diagnostic.file), source, diagnostic)
+            })
+        })
+    }
+
+    fn print(&self, ui: &Ui, context: &Context, format: Format) -> Result {
+        let flows = self.sets.iter().map(|(_, set)| set.members.len()).sum();
+        let valid = self.mistakes().next().is_none();
+        let findings = || -> Vec<Finding> {
+            let root = &context.workspace().root;
+            let errors =
+                self.mistakes().map(|(path, text, it)| Finding::error(root, &path, text, it));
+            errors.chain(self.warnings.iter().map(|it| Finding::warning(root, it))).collect()
+        };
+        match format {
+            Format::Text => self.tell_faults(ui, context),
+            Format::Github => findings().iter().for_each(|finding| ui.say(finding.annotation())),
+            Format::Sarif => return ui.json(&sarif(&findings())),
+            Format::Json => {
+                let placed = |(path, _, own): (PathBuf, _, &Diagnostic)| Diagnostic {
+                    file: context.shown(&path),
+                    ..own.clone()
+                };
+                let diagnostics = self.mistakes().map(placed).collect();
+                let warnings = self.warnings.iter().map(|warning| warning.text(context)).collect();
+                return ui.json(&Report { valid, flows, diagnostics, warnings });
+            }
+        }
+        match (valid, flows) {
             (true, 0) => ui.say("There are no flows to validate."),
             (true, _) => ui.say(Tone::Good.paint(format!("{} valid.", count(flows, "flow")))),
             (false, _) => {}
         }
+        Ok(())
     }
-    match report.diagnostics.len() {
-        0 => Ok(()),
-        errors => Err(CommandError::failed(format!("found {}", count(errors, "mistake")))),
+
+    fn tell_faults(&self, ui: &Ui, context: &Context) {
+        self.sets.iter().for_each(|(base, set)| ui.mistakes(context, base, set));
+        self.warnings.iter().for_each(|warning| ui.warn(warning.text(context)));
+    }
+
+    fn conclude(&self) -> Result {
+        match self.mistakes().count() {
+            0 => Ok(()),
+            errors => Err(CommandError::failed(format!("found {}", count(errors, "mistake")))),
+        }
     }
 }
 
-fn read_catalogue(ui: &Ui, path: &Path) -> Result<Catalogue> {
+fn read_catalogue(ui: &Ui, context: &Context, path: &Path, format: Format) -> Result<Catalogue> {
     let (name, bytes) = (path.display().to_string(), read_named(path, CATALOGUE_BYTES)?);
-    Catalogue::from_json(&name, &bytes).map_err(|diagnostics| {
-        diagnostics.iter().for_each(|diagnostic| ui.diagnostic(&name, &bytes, diagnostic));
-        CommandError::failed(format!("{name} is not a valid catalogue"))
-            .advise("`nav flows catalogue` prints one")
-    })
+    let diagnostics = match Catalogue::from_json(&name, &bytes) {
+        Ok(catalogue) => return Ok(catalogue),
+        Err(diagnostics) => diagnostics,
+    };
+    let file = Set { files: [(name.clone(), bytes)].into(), diagnostics, ..Set::default() };
+    Checked { sets: vec![(context.dir.clone(), file)], warnings: vec![] }
+        .print(ui, context, format)?;
+    Err(CommandError::failed(format!("{name} is not a valid catalogue"))
+        .advise("`nav flows catalogue` prints one"))
 }
 
 /// The set that `path` names, and warnings of what in it is not read.
-fn find(context: &Context, given: &Path) -> Result<(Saved, Vec<String>)> {
+fn find(context: &Context, given: &Path) -> Result<(Saved, Vec<Warning>)> {
     let path = context.dir.join(given);
     let metadata = path.metadata().map_err(|error| {
         CommandError::failed(format!("cannot read {}: {error}", given.display()))
@@ -107,9 +214,9 @@ fn find(context: &Context, given: &Path) -> Result<(Saved, Vec<String>)> {
     if root.join(DEFINITIONS).exists() {
         let saved = Saved::workspace(root);
         let strays = strays::in_workspace(root, root, &saved.files);
-        return Ok((saved, unread(context, strays, root.join(WORKSPACE_FLOWS))));
+        return Ok((saved, unread(context, strays, &root.join(WORKSPACE_FLOWS))));
     }
     let saved = Saved::loose(&path, None, context.home());
-    let strays = strays::under(&path, &path, &saved.files);
-    Ok((saved, unread(context, strays, path)))
+    let strays = strays::under(&path, &saved.files);
+    Ok((saved, unread(context, strays, &path)))
 }

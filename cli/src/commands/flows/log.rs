@@ -1,0 +1,132 @@
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+
+use nav_engine::diff::Difference;
+use nav_engine::set::flow_name;
+use nav_engine::{Files, Set};
+use nav_store::git::{Repository, Revision};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::error::{CommandError, Result};
+use crate::host::Location;
+use crate::survey::Survey;
+use crate::ui::{Text, Tone, Ui, changes};
+
+/// How far the walk may run ahead of the comparing.
+const REVISIONS_AHEAD: usize = 32;
+
+/// List the commits that changed the flows, newest first, with what each changed by meaning
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only changes to this flow or workflow
+    name: Option<String>,
+    /// Start from this revision instead of HEAD
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// Stop after this many commits
+    #[arg(long, short = 'n', value_name = "N")]
+    max_count: Option<usize>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    commit: nav_store::git::Commit,
+    subject: String,
+    author: String,
+    email: String,
+    date: String,
+    /// The clone ends here, so `changes` is all that the commit holds.
+    shallow: bool,
+    /// From its first parent.
+    changes: Vec<Difference>,
+}
+
+pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
+    let mut repository = Repository::open(context.workspace())?;
+    let tip = match &args.rev {
+        Some(revision) => Some(repository.resolve(revision)?),
+        None => repository.head()?,
+    };
+    let (sender, revisions) = mpsc::sync_channel(REVISIONS_AHEAD);
+    // Walking is mostly unpacking and comparing is mostly parsing, so they go side by side.
+    let walk = thread::spawn(move || {
+        let send = |found| sender.send(found).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+        tip.map_or(Ok(()), |tip| repository.history(tip, send))
+    });
+    let survey = Survey::take(context);
+    let name = args.name.as_deref().map(stem);
+    let found = revisions.into_iter().filter_map(|revision| entry(&survey, revision, name));
+    let limit = args.max_count.unwrap_or(usize::MAX);
+    let mut entries = Vec::new();
+    for entry in found.take(limit) {
+        if !args.json {
+            print(ui, &entry);
+        }
+        entries.push(entry);
+    }
+    // With enough found, the walk ends with the process.
+    if entries.len() < limit {
+        walk.join().map_err(|_| CommandError::failed("the walk through the history failed"))??;
+    }
+    match name {
+        _ if !entries.is_empty() || limit == 0 => {}
+        Some(name) if survey.saved.files.keys().all(|path| stem(path) != name) => {
+            return Err(super::no_such_flow(&survey, name));
+        }
+        _ => ui.note(format!("No commit changes {}.", name.unwrap_or("the flows"))),
+    }
+    if args.json { ui.json(&entries) } else { Ok(()) }
+}
+
+/// A definition's name, from its path or from the name itself.
+fn stem(path: &str) -> &str {
+    let name = Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path);
+    name.strip_suffix(".toml").or(name.strip_suffix(".yaml")).unwrap_or(name)
+}
+
+/// A merge is listed only for what none of its parents has.
+fn entry(survey: &Survey<'_>, revision: Revision, name: Option<&str>) -> Option<Entry> {
+    let Revision { commit, subject, author, email, date, files, parents, is_cut_off } = revision;
+    let mut from_each = parents.iter().map(|parent| compare(survey, parent, &files, name));
+    let changes = from_each.next().filter(|changes| !changes.is_empty())?;
+    let is_own = name.is_none() || from_each.all(|changes| !changes.is_empty());
+    is_own.then_some(Entry { commit, subject, author, email, date, shallow: is_cut_off, changes })
+}
+
+/// Parses only the flows that may differ. If any other file does, it may be their template.
+fn compare(survey: &Survey<'_>, old: &Files, new: &Files, name: Option<&str>) -> Vec<Difference> {
+    let differs = |path: &String| old.get(path) != new.get(path);
+    let is_wanted = |path: &str| name.is_none_or(|name| stem(path) == name);
+    let any_other =
+        old.keys().chain(new.keys()).any(|path| flow_name(path).is_none() && differs(path));
+    let load = |files: &Files| {
+        let needed = files.iter().filter(|(path, _)| {
+            flow_name(path).is_none() || (is_wanted(path) && (any_other || differs(path)))
+        });
+        let needed = needed.map(|(path, bytes)| (path.clone(), bytes.clone())).collect();
+        Set::load(needed, &survey.context.catalogue)
+    };
+    let mut differences = survey.differences(Location::Workspace, &load(old), &load(new));
+    differences.retain(|difference| is_wanted(&difference.path));
+    differences
+}
+
+fn print(ui: &Ui, entry: &Entry) {
+    let Entry { commit, subject, author, email, date, .. } = entry;
+    ui.say(Tone::Caution.paint(commit.short()) + " " + Tone::Heading.paint(subject));
+    let day = date.split('T').next().unwrap_or(date);
+    ui.say(Tone::Faint.paint(format!("{author} <{email}>, {day}")));
+    if entry.shallow {
+        ui.say("  This shallow clone ends here; `git fetch --unshallow` gets the rest. It holds:");
+    }
+    changes::by_meaning(&entry.changes)
+        .into_iter()
+        .for_each(|line| ui.say(Text::from("  ") + line));
+    ui.say("");
+}

@@ -3,6 +3,7 @@
 //! No provider is called and nothing is applied. Only verdicts and flow names come out, never a
 //! note, so the flows need not be trusted.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use nav_engine::pack::Entry as Packed;
@@ -59,6 +60,14 @@ impl Verdict {
         }
     }
 
+    fn fate(self) -> &'static str {
+        match self {
+            Self::None => "passed",
+            Self::AskCaptain => "asked about",
+            Self::Deny => "denied",
+        }
+    }
+
     fn shown(self) -> Text {
         events::verdict(match self {
             Self::None => None,
@@ -67,6 +76,9 @@ impl Verdict {
         })
     }
 }
+
+/// A kind of change: the verdict before, if that was the stronger, and after. They sort as they are told.
+type Kind = (Option<Reverse<Verdict>>, Reverse<Verdict>);
 
 /// A flow that can object to a call.
 struct Guard<'a> {
@@ -130,48 +142,28 @@ impl Impact {
         if self.calls == 0 {
             return "No calls are recorded here, so there are none to compare.".to_owned();
         }
-        let of_all = match self.calls {
-            1 => "of your last 1 call".to_owned(),
-            calls => format!("of your last {calls} calls"),
-        };
-        let kinds: [(&dyn Fn(&Change) -> bool, _, _); 5] = [
-            (&|of| of.after == Verdict::Deny, None, "would now be denied"),
-            (
-                &|of| (of.before, of.after) == (Verdict::None, Verdict::AskCaptain),
-                None,
-                "would now be asked about",
-            ),
-            (
-                &|of| (of.before, of.after) == (Verdict::Deny, Verdict::AskCaptain),
-                Some("denied"),
-                "would be asked about",
-            ),
-            (
-                &|of| (of.before, of.after) == (Verdict::Deny, Verdict::None),
-                Some("denied"),
-                "would pass",
-            ),
-            (
-                &|of| (of.before, of.after) == (Verdict::AskCaptain, Verdict::None),
-                Some("asked about"),
-                "would pass",
-            ),
-        ];
-        let mut parts: Vec<String> = Vec::new();
-        for (is_of_kind, was, would) in kinds {
-            let number = self.changes.iter().filter(|change| is_of_kind(change)).count();
-            let was =
-                was.map(|was| format!("that {} {was}", if number == 1 { "was" } else { "were" }));
-            let words = [
-                Some(number.to_string()),
-                parts.is_empty().then(|| of_all.clone()),
-                was,
-                Some(would.to_owned()),
-            ];
-            parts.extend(
-                (number > 0).then(|| words.into_iter().flatten().collect::<Vec<_>>().join(" ")),
-            );
+        let of_all = format!("of your last {}", count(self.calls, "call"));
+        let mut kinds = BTreeMap::new();
+        for Change { before, after, .. } in &self.changes {
+            // What a call was matters only if it would now get off more lightly.
+            let was = (after < before).then_some(Reverse(*before));
+            *kinds.entry((was, Reverse(*after))).or_insert(0) += 1;
         }
+        let part = |(position, ((was, Reverse(after)), number)): (usize, (Kind, usize))| {
+            let share =
+                if position == 0 { format!("{number} {of_all}") } else { number.to_string() };
+            let tense = if number == 1 { "was" } else { "were" };
+            match was {
+                None => format!("{share} would now be {}", after.fate()),
+                Some(Reverse(was)) if after == Verdict::None => {
+                    format!("{share} that {tense} {} would pass", was.fate())
+                }
+                Some(Reverse(was)) => {
+                    format!("{share} that {tense} {} would be {}", was.fate(), after.fate())
+                }
+            }
+        };
+        let parts: Vec<_> = kinds.into_iter().enumerate().map(part).collect();
         match (parts.is_empty(), self.not_comparable) {
             (true, 0) => format!("No verdict {of_all} would change."),
             (true, unknown) if unknown == self.calls => {

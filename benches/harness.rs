@@ -64,7 +64,7 @@ impl Entrant {
 /// Times each job `rounds` times. Every round runs them all, starting one further along.
 pub fn race<const N: usize>(
     rounds: usize,
-    mut jobs: [&mut dyn FnMut() -> Duration; N],
+    jobs: [&mut dyn FnMut() -> Duration; N],
 ) -> [Timing; N] {
     let warm_up = rounds / 10 + 1;
     let mut times = [(); N].map(|()| Vec::new());

@@ -44,7 +44,23 @@ fn main() -> io::Result<()> {
     println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
     println!("cargo::rustc-link-arg-bins=-no-pie");
     println!("cargo::rustc-link-arg-bins=-static");
+
+    // Not every linker takes a script, so one that the user chose is left alone.
+    let flags = variable("CARGO_ENCODED_RUSTFLAGS");
+    let has_own_linker = !variable("RUSTC_LINKER").is_empty() || flags.contains("link");
+    if variable("PROFILE") == "release" && !has_own_linker {
+        fs::write(folder.join("hot.ld"), hot_script(include_str!("hot.txt")))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", folder.join("hot.ld").display());
+    }
     Ok(())
+}
+
+/// Places the functions that a hook runs side by side, so that it faults in few pages of a large
+/// binary. `benches/list-hot-functions` writes the list. A stale name in it costs only speed.
+fn hot_script(functions: &str) -> String {
+    let sections = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
+    let sections: String = functions.lines().map(sections).collect();
+    format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;\n")
 }
 
 /// The quoted path of an archive of the C toolchain, if it is installed.

@@ -9,7 +9,9 @@ mod hook;
 mod host;
 mod impact;
 mod install;
+pub mod instinct_flow;
 mod signing_key;
+mod studio;
 mod survey;
 mod system;
 mod testing;
@@ -17,9 +19,10 @@ mod ui;
 mod warnings;
 
 use std::env;
-use std::process::ExitCode;
 
-pub fn main() -> ExitCode {
+/// Gives the exit code.
+pub fn main() -> u8 {
+    system::start_up();
     if env::var_os("HOME").is_none_or(|home| home.is_empty()) {
         system::keep_lookups_in_process(c"passwd", c"files");
     }

@@ -1,6 +1,6 @@
 //! The calls into the C library that Rust has no safe form of.
 
-#![expect(unsafe_code, reason = "signals and name-service set-up have no safe interface")]
+#![expect(unsafe_code, reason = "signals, start-up and allocator tuning have no safe interface")]
 
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -59,3 +59,40 @@ pub fn keep_lookups_in_process(database: &CStr, services: &CStr) {
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn keep_lookups_in_process(_database: &CStr, _services: &CStr) {}
+
+/// The part of Rust's own start-up that `nav` needs. The rest prepares a message for stack overflows,
+/// and takes a quarter of the time that a hook may spend.
+pub fn start_up() {
+    // SAFETY: none of these calls touches memory, other than to read a C string.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // A file that was opened in the place of a closed stream would be printed into.
+        for stream in [libc::STDIN_FILENO, libc::STDOUT_FILENO, libc::STDERR_FILENO] {
+            if libc::fcntl(stream, libc::F_GETFD) == -1 {
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+            }
+        }
+    }
+}
+
+/// Puts the next few megabytes of the heap on huge pages, where the kernel has them. Faulting in
+/// small pages is otherwise half the time that a large event takes.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub fn expect_megabytes() {
+    const HUGE_PAGE: usize = 2 << 20;
+    // SAFETY: the advice is about a part of `block`, and changes no content. `block` is never used.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, (4 * HUGE_PAGE) as libc::c_int);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, libc::c_int::MAX);
+        let block = libc::malloc(3 * HUGE_PAGE).cast::<u8>();
+        if !block.is_null() {
+            let gap = block.align_offset(HUGE_PAGE);
+            libc::madvise(block.add(gap).cast(), 2 * HUGE_PAGE, libc::MADV_HUGEPAGE);
+            // Keeping only the gap makes the first huge page the next place to allocate from.
+            std::hint::black_box(libc::realloc(block.cast(), gap.max(1)));
+        }
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn expect_megabytes() {}

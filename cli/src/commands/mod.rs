@@ -6,9 +6,8 @@ pub mod git_hook;
 mod init;
 pub mod install;
 mod serve;
+mod studio;
 mod uninstall;
-
-use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
@@ -53,6 +52,7 @@ enum Command {
     #[command(name = git_hook::COMMAND)]
     GitHook(git_hook::Args),
     Serve(serve::Args),
+    Studio(studio::Args),
     #[command(name = detached::COMMAND, hide = true)]
     FinishDetached,
 }
@@ -62,7 +62,7 @@ fn agent_name() -> impl TypedValueParser<Value = &'static dyn Agent> {
         .try_map(|name| agents::named(&name).ok_or("no such agent"))
 }
 
-pub fn run() -> ExitCode {
+pub fn run() -> u8 {
     let ui = Ui::default();
     let here = |command: &dyn Fn(&Context) -> Result| {
         Context::here().and_then(|context| command(&context))
@@ -76,9 +76,10 @@ pub fn run() -> ExitCode {
         Command::Hook { agent, event } => return hook::run(agent, event.as_deref()),
         Command::GitHook(args) => here(&|context| git_hook::run(&ui, context, &args)),
         Command::Serve(args) => here(&|context| serve::run(context, &args)),
+        Command::Studio(args) => here(&|context| studio::run(&ui, context, &args)),
         Command::FinishDetached => {
             detached::finish().map_err(|error| CommandError::failed(error.to_string()))
         }
     };
-    ExitCode::from(ui.conclude(result))
+    ui.conclude(result)
 }

@@ -14,7 +14,6 @@ use std::cell::RefCell;
 use std::io::{self, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use nav_store::ledger::Ledger;
@@ -28,6 +27,8 @@ use crate::system;
 
 /// The hook answers by then. An agent lets a call run when its own, longer timeout is over.
 pub const DEADLINE: Duration = Duration::from_secs(7);
+
+const LARGE_EVENT_BYTES: u64 = 100_000;
 
 /// One call of the hook.
 struct Hook {
@@ -45,7 +46,7 @@ struct Hook {
 }
 
 /// `event` is the agent's name for the event, which holds even if stdin cannot be read.
-pub fn run(agent: &'static dyn Agent, event: Option<&str>) -> ExitCode {
+pub fn run(agent: &'static dyn Agent, event: Option<&str>) -> u8 {
     let expected = event.map_or(Some(Moment::BeforeTool), |event| agent.moment(event));
     let late = "The flows gave no answer in time. To find out why, run `nav doctor`.";
     system::exit_after(DEADLINE, answer_fault(agent, expected, late));
@@ -75,7 +76,7 @@ pub fn run(agent: &'static dyn Agent, event: Option<&str>) -> ExitCode {
         // If the agent has stopped listening, there is nobody left to tell.
         let _ = io::stdout().write_all(answer.as_bytes());
     }
-    ExitCode::SUCCESS
+    0
 }
 
 fn answer_fault(agent: &'static dyn Agent, moment: Option<Moment>, fault: &str) -> String {
@@ -87,12 +88,21 @@ fn answer_fault(agent: &'static dyn Agent, moment: Option<Moment>, fault: &str) 
 /// The error completes the sentence "the event …".
 fn read_event() -> Result<Payload, String> {
     let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
-    let read = stdin.by_ref().take(EVENT_BYTES + 1).read_to_end(&mut bytes);
-    if read.map_err(|error| format!("could not be read ({error})"))? as u64 > EVENT_BYTES {
+    let mut is_over = |limit: u64| {
+        let wanted = limit + 1 - bytes.len() as u64;
+        let read = stdin.by_ref().take(wanted).read_to_end(&mut bytes);
+        read.map(|read| read as u64 == wanted).map_err(|error| format!("could not be read ({error})"))
+    };
+    let is_large = is_over(LARGE_EVENT_BYTES)?;
+    if is_large {
+        system::expect_megabytes();
+    }
+    if is_large && is_over(EVENT_BYTES)? {
         // An agent whose write fails may not wait for the answer.
         let _ = io::copy(&mut stdin, &mut io::sink());
         return Err(format!("is over the limit of {} MiB", EVENT_BYTES >> 20));
     }
+    bytes.shrink_to_fit();
     Payload::parse(&bytes).map_err(|error| match error.is_data() {
         true => "is not a JSON object".to_owned(),
         false => format!("is not valid JSON ({error})"),

@@ -88,16 +88,18 @@ fn answer_fault(agent: &'static dyn Agent, moment: Option<Moment>, fault: &str) 
 /// The error completes the sentence "the event …".
 fn read_event() -> Result<Payload, String> {
     let (mut stdin, mut bytes) = (io::stdin().lock(), Vec::new());
-    let mut is_over = |limit: u64| {
+    let mut is_over = |limit: u64, bytes: &mut Vec<u8>| {
         let wanted = limit + 1 - bytes.len() as u64;
-        let read = stdin.by_ref().take(wanted).read_to_end(&mut bytes);
+        let read = stdin.by_ref().take(wanted).read_to_end(bytes);
         read.map(|read| read as u64 == wanted).map_err(|error| format!("could not be read ({error})"))
     };
-    let is_large = is_over(LARGE_EVENT_BYTES)?;
+    let is_large = is_over(LARGE_EVENT_BYTES, &mut bytes)?;
     if is_large {
         system::expect_megabytes();
+        // A copy lies on the huge pages, and grows there.
+        bytes = bytes.to_vec();
     }
-    if is_large && is_over(EVENT_BYTES)? {
+    if is_large && is_over(EVENT_BYTES, &mut bytes)? {
         // An agent whose write fails may not wait for the answer.
         let _ = io::copy(&mut stdin, &mut io::sink());
         return Err(format!("is over the limit of {} MiB", EVENT_BYTES >> 20));

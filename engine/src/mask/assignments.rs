@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use memchr::memchr;
 use serde_json::Value;
 
 use super::{MASK, run_end};
@@ -200,7 +199,7 @@ fn unquoted(
     seen: &mut ShellWord,
 ) -> Option<Range<usize>> {
     let end = seen.end_from(text, start);
-    let earlier = also_ends.iter().filter_map(|byte| memchr(*byte, &text.as_bytes()[start..end]));
+    let earlier = also_ends.iter().filter_map(|byte| text[start..end].find(char::from(*byte)));
     let end = earlier.min().map_or(end, |length| start + length);
     let end = end - usize::from(text[start..end].ends_with('$') && text[end..].starts_with('('));
     (!is_reference(&text[start..])).then_some(start..end)

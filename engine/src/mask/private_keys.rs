@@ -12,7 +12,8 @@ const KEY_LINE: usize = 24;
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let mut starts = memchr::memmem::find_iter(text.as_bytes(), BEGIN).peekable();
+    // `memchr` would ask the processor for its features, which is slow in a virtual machine.
+    let mut starts = text.match_indices(BEGIN).map(|(start, _)| start).peekable();
     while let Some(start) = starts.next() {
         let label = start + BEGIN.len();
         let body = run_end(text, label, |byte| {

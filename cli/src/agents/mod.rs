@@ -11,7 +11,7 @@ mod payload;
 pub mod program;
 pub mod setup;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
@@ -75,6 +75,11 @@ pub trait Agent: setup::Setup + Sync {
     /// The name that flows know a tool by.
     fn tool_name(&self, own: String, payload: &Payload) -> String;
 
+    /// For a tool that prints matching lines: the arguments that say where, and in which files.
+    fn search_arguments(&self, _tool: &str) -> Option<[&'static str; 2]> {
+        None
+    }
+
     /// Whether an `ask` surely ends in a question or a refusal, never in the call or a hang.
     fn can_ask(&self) -> bool {
         false
@@ -122,6 +127,14 @@ pub trait Agent: setup::Setup + Sync {
 impl dyn Agent {
     pub fn moment(&self, event: &str) -> Option<Moment> {
         Moment::ALL.into_iter().find(|moment| self.event_name(*moment).eq_ignore_ascii_case(event))
+    }
+
+    /// What a search names. It can show all of a file, so guards must see it as they see a read.
+    pub fn searched(&self, tool: &str, args: &Value) -> Option<Vec<String>> {
+        let [place, files] = self.search_arguments(tool)?.map(|key| args[key].as_str());
+        let files = files.map(|files| Path::new(place.unwrap_or_default()).join(files));
+        let files = files.map(|files| files.to_string_lossy().into_owned());
+        Some(place.map(str::to_owned).into_iter().chain(files).collect())
     }
 
     /// All that goes to stdout: one JSON object, or nothing.

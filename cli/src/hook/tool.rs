@@ -68,9 +68,10 @@ impl Hook {
         };
         let id =
             self.payload.text("tool_use_id").map_or_else(|| new_id().to_string(), str::to_owned);
+        let searched = self.agent.searched(&tool, &args).map(|paths| ("paths", paths.into()));
         let fields = [("tool", tool.into()), ("args", args), ("call_id", id.into())];
-        let call: Map<_, _> =
-            fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+        let fields = fields.into_iter().chain(searched);
+        let call: Map<_, _> = fields.map(|(name, value)| (name.to_owned(), value)).collect();
         match urls_in_prompt(&call).len() {
             ..=MOST_URLS => Ok(call),
             _ => Err(format!("names more than {MOST_URLS} addresses")),

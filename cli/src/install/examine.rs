@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::hooks::HooksFile;
 use super::{command, probe};
-use crate::agents::setup::{Finding, Installed, Scene, TIMEOUT};
+use crate::agents::setup::{Finding, Installed, Level, Scene, TIMEOUT};
 use crate::agents::{Agent, Moment};
 use crate::context::Context;
 use crate::hook::DEADLINE;
@@ -32,7 +32,7 @@ pub fn of_flows(survey: &Survey<'_>) -> Vec<Finding> {
     let context = survey.context;
     let site = Site::find(host::find_state(), &context.dir, &context.dir);
     if let Some(damage) = site.damage() {
-        return vec![Finding { cure: None, ..Finding::problem(damage, "") }];
+        return vec![Finding { level: Level::Problem, message: damage, cure: None }];
     }
     let mut findings = Vec::new();
     if !survey.saved.files.is_empty() && survey.layer(Location::Workspace).is_none() {
@@ -131,15 +131,7 @@ fn examine_hooks(
     findings.extend(obstacles_in(agent, &scene));
     findings.extend(agent.own_report(&scene));
 
-    let running = context.running();
-    let is_protected = running
-        .layers()
-        .flat_map(|layer| layer.pack.entries())
-        .all(|flow| flow.name() != "protect-nav");
-    let probed: Vec<_> = installed
-        .iter()
-        .filter_map(|hook| probe::send(agent, hook, context, is_protected))
-        .collect();
+    let probed = probe::send(agent, &installed, context);
     health.probe_passed = !probed.iter().any(Finding::is_problem);
     findings.extend(probed);
 }

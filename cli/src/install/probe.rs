@@ -13,30 +13,50 @@ use crate::hook::probe::{RECEIPT, VARIABLE};
 const FORBIDDEN: &str = "nav flows revoke";
 const HARMLESS: &str = "true";
 
-/// `is_protected` says that no flow of the user's has replaced `protect-nav`.
-pub fn send(
+/// Gives at most one problem, since the commands all fail for the same reason.
+pub fn send(agent: &'static dyn Agent, installed: &[Installed], context: &Context) -> Vec<Finding> {
+    let (mut findings, mut failed, mut cause) = (Vec::new(), Vec::new(), String::new());
+    for hook in installed {
+        match check(agent, hook, context) {
+            Ok(None) => {}
+            Ok(Some(reason)) => {
+                let reason = reason.lines().next().unwrap_or_default();
+                let message = format!("even the harmless probe `{HARMLESS}` is stopped: {reason}");
+                findings.push(Finding::warning(message, None));
+            }
+            Err(why) => {
+                // Only this command does not hide its errors.
+                if failed.is_empty() || hook.moment == Moment::BeforeTool {
+                    cause = why;
+                }
+                failed.push(hook.event);
+            }
+        }
+    }
+    if !failed.is_empty() {
+        let message = format!("the probe failed for {}: {cause}", failed.join(", "));
+        findings.push(Finding::problem(message, format!("run `nav install {}`", agent.name())));
+    }
+    findings
+}
+
+/// Gives the reason if a flow stopped the harmless command.
+fn check(
     agent: &'static dyn Agent,
     hook: &Installed,
     context: &Context,
-    is_protected: bool,
-) -> Option<Finding> {
+) -> Result<Option<String>, String> {
     let ask = |command| answer(agent, hook, context, command).map(|answer| refusal(&answer));
-    let verdicts = ask(HARMLESS).and_then(|harmless| match hook.moment {
-        Moment::BeforeTool if is_protected => Ok((harmless, ask(FORBIDDEN)?.is_some())),
-        _ => Ok((harmless, true)),
-    });
-    let failure = match verdicts {
-        Ok((None, true)) => return None,
-        Ok((Some(reason), true)) => {
-            let reason = reason.lines().next().unwrap_or_default();
-            let message = format!("even the harmless probe `{HARMLESS}` is stopped: {reason}");
-            return Some(Finding::warning(message, None));
-        }
-        Ok((_, false)) => format!("it let `{FORBIDDEN}` through"),
-        Err(failure) => failure,
-    };
-    let cure = format!("run `nav install {}`", agent.name());
-    Some(Finding::problem(format!("the {} hook failed its probe: {failure}", hook.event), cure))
+    if hook.moment == Moment::BeforeTool && ask(FORBIDDEN)?.is_none() && !is_unprotected(context) {
+        return Err(format!("the hook let `{FORBIDDEN}` through"));
+    }
+    ask(HARMLESS)
+}
+
+/// A global flow can take the place of the built-in one.
+fn is_unprotected(context: &Context) -> bool {
+    let global = context.running().global;
+    global.is_some_and(|layer| layer.pack.entries().any(|flow| flow.name() == "protect-nav"))
 }
 
 fn answer(
@@ -58,17 +78,13 @@ fn answer(
         .map_err(|error| format!("{}: {error}", agent.shell()))?;
     if !output.status.success() {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        return Err(format!(
-            "{}; {}",
-            output.status,
-            stderr.lines().next().unwrap_or("no message")
-        ));
+        return Err(stderr.lines().next().map_or(output.status.to_string(), str::to_owned));
     }
     let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     match answer["systemMessage"].as_str() {
         Some(notices) if notices.contains(RECEIPT) => Ok(answer),
         _ if output.stdout.is_empty() => Err("nav did not answer".to_owned()),
-        _ => Err("it printed something other than nav's answer".to_owned()),
+        _ => Err("the command printed something other than nav's answer".to_owned()),
     }
 }
 

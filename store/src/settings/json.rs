@@ -175,13 +175,14 @@ impl Document {
         let mut start = self.text[..member.start].trim_end().len();
         // What follows on the member's line must not end up inside a line comment.
         let rest = self.text[member.span.end..].lines().next().unwrap_or_default();
-        if !matches!(rest.trim(), "" | ",")
-            && self.comments.iter().any(|comment| comment.contains(&(start - 1)))
+        let before = self.comments.iter().find(|comment| comment.contains(&(start - 1)));
+        if before.is_some_and(|comment| self.text[comment.clone()].starts_with("//"))
+            && !matches!(rest.trim(), "" | ",")
         {
             start = member.start;
         }
-        let mut cuts = vec![start..member.span.end];
-        cuts.extend(comma.map(|comma| comma..comma + 1));
+        let mut cuts = Vec::from_iter(comma.map(|comma| comma..comma + 1));
+        cuts.push(start..member.span.end);
         cuts.sort_by_key(|cut| cut.start);
         self.splice(cuts.into_iter().map(|cut| (cut, String::new())))
     }

@@ -21,12 +21,16 @@ impl Agent for Claude {
             // It runs a shell command in the background.
             "Monitor" if payload.text_in("tool_input", "command").is_some() => "bash",
             "Write" => "write",
-            "Edit" | "MultiEdit" | "NotebookEdit" => "edit",
+            "Edit" | "NotebookEdit" => "edit",
             "Read" => "read",
             "WebFetch" => "fetch",
             _ => return own,
         };
         common.to_owned()
+    }
+
+    fn search_arguments(&self, tool: &str) -> Option<[&'static str; 2]> {
+        (tool == "Grep").then_some(["path", "glob"])
     }
 
     /// With nobody to ask, Claude Code refuses the call.

@@ -65,11 +65,21 @@ impl Setup for Claude {
 
     /// Any setting of the wrong type voids the file, and only Claude Code knows all of their types.
     fn own_report(&self, scene: &Scene<'_>) -> Vec<Finding> {
-        let mut doctor = Command::new("claude");
+        let Some(claude) = program::on_path("claude") else { return Vec::new() };
+        let mut doctor = Command::new(claude);
+        // With a key, it first waits for the organization's settings.
+        doctor.env_remove("ANTHROPIC_API_KEY");
         // Outside any project, it starts none of a project's programs.
         doctor.arg("doctor").current_dir("/").env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-        let Ok(report) = program::run_within(TIMEOUT, &mut doctor, "") else { return Vec::new() };
         let file = self.hooks_file(scene.home).display().to_string();
+        let report = match program::run_within(TIMEOUT, &mut doctor, "") {
+            Ok(report) => report,
+            Err(error) => {
+                let message =
+                    format!("could not ask Claude Code whether it accepts {file}: {error}");
+                return vec![Finding::warning(message, "run `claude doctor`".to_owned())];
+            }
+        };
         let lead = format!("- {file} › ");
         let report = String::from_utf8_lossy(&report.stdout);
         let finding = |mistake: &str| {
@@ -87,5 +97,5 @@ impl Setup for Claude {
 
 /// Claude Code passes over some faulty entries by themselves, and says so.
 fn voids_the_file(mistake: &str) -> bool {
-    !["skipped", "ignored"].iter().any(|word| mistake.contains(word))
+    !["skipped", "ignored", "removed"].iter().any(|word| mistake.contains(word))
 }

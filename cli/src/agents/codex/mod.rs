@@ -20,6 +20,7 @@ impl Agent for Codex {
         match own.as_str() {
             "Bash" => "bash".to_owned(),
             "apply_patch" => "edit".to_owned(),
+            "view_image" => "read".to_owned(),
             _ => own,
         }
     }

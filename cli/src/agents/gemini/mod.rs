@@ -38,6 +38,10 @@ impl Agent for Gemini {
         common.to_owned()
     }
 
+    fn search_arguments(&self, tool: &str) -> Option<[&'static str; 2]> {
+        (tool == "grep_search").then_some(["dir_path", "include_pattern"])
+    }
+
     fn event_name(&self, moment: Moment) -> &'static str {
         match moment {
             Moment::Start => "SessionStart",

@@ -26,6 +26,11 @@ pub enum Code {
     ActionNotAllowed,
     InvalidParameter,
     ConflictingVerdicts,
+    UnknownState,
+    Unsupported,
+    DeadEnd,
+    LongGoal,
+    UnsetField,
 }
 
 impl fmt::Display for Code {

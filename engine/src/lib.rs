@@ -13,6 +13,7 @@ pub mod decision;
 pub mod definition;
 pub mod diagnostic;
 pub mod diff;
+pub mod edit;
 mod event;
 mod expression;
 pub mod flow;
@@ -27,6 +28,7 @@ pub mod suggest;
 mod template;
 pub mod value;
 pub mod verdict;
+pub mod workflow;
 
 pub use catalogue::Catalogue;
 pub use diagnostic::Diagnostic;

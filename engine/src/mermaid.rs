@@ -1,6 +1,7 @@
-//! Draws a flow as a Mermaid flowchart.
+//! Draws a flow or a workflow as a Mermaid flowchart.
 
 use crate::definition::{Definition, Kind};
+use crate::workflow::{Actor, Workflow};
 
 pub fn draw(definition: &Definition) -> String {
     // Node ids such as `end` are Mermaid keywords, so the chart goes by position.
@@ -29,6 +30,30 @@ pub fn draw(definition: &Definition) -> String {
         for (port, targets) in &node.next {
             let wire = |to| format!("  n{from} -->|{}| n{to}", label([Some(&**port), None]));
             lines.extend(targets.iter().filter_map(position).map(wire));
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+pub fn draw_workflow(workflow: &Workflow) -> String {
+    let mut lines = vec!["flowchart LR".to_owned(), "  start((start))".to_owned()];
+    for (index, (name, state)) in workflow.states.iter().enumerate() {
+        let (open, close) = if state.terminal { ("([", "])") } else { ("[", "]") };
+        let text = label([Some(name), state.goal.as_ref().map(|goal| goal.text())]);
+        lines.push(format!("  s{index}{open}{text}{close}"));
+    }
+    let position = |state: &str| workflow.states.get_index_of(state).unwrap_or_default();
+    lines.push(format!("  start --> s{}", position(&workflow.initial_state)));
+    for (from, name, transition) in workflow.transitions() {
+        let (arrow, name) = match transition.actor {
+            Actor::Agent => ("-->", name.to_owned()),
+            Actor::Human => ("==>", format!("{name}, by a person")),
+            Actor::Deterministic => ("-.->", name.to_owned()),
+        };
+        let usual = (transition.guards().join(", "), transition.target.as_str());
+        for (condition, to) in transition.branches().chain([usual]) {
+            let text = label([Some(&name), Some(&*condition).filter(|it| !it.is_empty())]);
+            lines.push(format!("  s{} {arrow}|{text}| s{}", position(from), position(to)));
         }
     }
     lines.join("\n") + "\n"

@@ -2,18 +2,19 @@
 //!
 //! The map may come from a folder, a commit, a snapshot or a draft.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::catalogue::Catalogue;
 use crate::compile::compile;
 use crate::definition::{self, Definition, Source};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::flow::Flow;
+use crate::workflow::{self, Workflow, is_workflow_file};
 
 pub const MOST_FLOWS: usize = 64;
 
 /// Paths, with `/` between folders, to content that has been through [`normalise`]. Each `.toml`
-/// file is a flow.
+/// file is a flow, and each `.yaml` file in `workflows/` holds workflows.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
 #[derive(Clone, Debug, Default)]
@@ -21,7 +22,11 @@ pub struct Set {
     pub files: Files,
     /// In order of path.
     pub members: Vec<Member>,
+    /// Those that are valid, in order of path.
+    pub workflows: Vec<Workflow>,
     pub diagnostics: Vec<Diagnostic>,
+    /// What is valid, but will not work as it reads.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// One flow file, valid or not.
@@ -38,6 +43,16 @@ pub struct Member {
 
 impl Set {
     pub fn load(files: Files, catalogue: &Catalogue) -> Self {
+        Self::load_flows(files, catalogue).with_workflows()
+    }
+
+    /// Leaves the flows unread.
+    pub fn load_workflows(files: Files) -> Self {
+        Self { files, ..Self::default() }.with_workflows()
+    }
+
+    /// Leaves the workflows unread, as events do.
+    pub fn load_flows(files: Files, catalogue: &Catalogue) -> Self {
         let mut set = Self::default();
         for path in files.keys() {
             let Some(name) = flow_name(path) else { continue };
@@ -54,6 +69,37 @@ impl Set {
             set.diagnostics.push(Diagnostic::in_file(&extra.path, Code::Limit, message));
         }
         Self { files, ..set }
+    }
+
+    fn with_workflows(mut self) -> Self {
+        let (mut taken, templates) = (BTreeMap::new(), self.template_paths());
+        let is_read = |path: &String| is_workflow_file(path) && !templates.contains(path);
+        for (path, bytes) in self.files.iter().filter(|(path, _)| is_read(path)) {
+            match text_of(path, bytes) {
+                Ok(text) => {
+                    let file = workflow::read_file(path, text, &mut taken);
+                    self.workflows.extend(file.workflows);
+                    self.diagnostics.extend(file.errors);
+                    self.warnings.extend(file.warnings);
+                }
+                Err(diagnostics) => self.diagnostics.extend(diagnostics),
+            }
+        }
+        self
+    }
+
+    pub(crate) fn template_paths(&self) -> BTreeSet<String> {
+        let mut paths = BTreeSet::new();
+        for member in &self.members {
+            let decisions = member.definition.iter().flat_map(|definition| definition.decisions());
+            let names = decisions.filter_map(|(_, decision)| decision.state_template.as_ref());
+            paths.extend(names.map(|name| sibling(&member.path, name)));
+        }
+        paths
+    }
+
+    pub fn workflow(&self, id: &str) -> Option<&Workflow> {
+        self.workflows.iter().find(|workflow| workflow.id == id)
     }
 
     pub fn is_valid(&self) -> bool {
@@ -78,12 +124,7 @@ impl Member {
             let message = format!("the file is over the limit of {limit} bytes");
             return Err(vec![Diagnostic::in_file(path, Code::Limit, message)]);
         }
-        let text =
-            str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
-                let diagnostic =
-                    Diagnostic::in_file(path, Code::Parse, "the file is not UTF-8 text");
-                vec![diagnostic.with_hint("save it as UTF-8, which TOML requires")]
-            })?;
+        let text = text_of(path, bytes)?;
         let source = Source::parse(path, text).map_err(|diagnostic| vec![*diagnostic])?;
         let definition =
             definition::read(&source).map_err(|problem| vec![source.place(*problem)])?;
@@ -95,6 +136,13 @@ impl Member {
         self.flow = Some(flow);
         Ok(())
     }
+}
+
+fn text_of<'b>(path: &str, bytes: &'b [u8]) -> Result<&'b str, Vec<Diagnostic>> {
+    str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).ok_or_else(|| {
+        let diagnostic = Diagnostic::in_file(path, Code::Parse, "the file is not UTF-8 text");
+        vec![diagnostic.with_hint("save it as UTF-8")]
+    })
 }
 
 /// The stem of `path`, if it is a flow's.

@@ -10,7 +10,8 @@ use serde::Serialize;
 
 use self::flow::Version;
 use crate::catalogue::Catalogue;
-use crate::set::{Member, Set, flow_name, sibling};
+use crate::set::{Set, flow_name};
+use crate::workflow::{self, is_workflow_file};
 
 /// What a change does to protection, most alarming first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -32,7 +33,7 @@ pub struct Change {
 }
 
 impl Change {
-    fn new(impact: Impact, text: impl Into<String>) -> Self {
+    pub(crate) fn new(impact: Impact, text: impl Into<String>) -> Self {
         Self { impact, text: text.into() }
     }
 }
@@ -45,7 +46,17 @@ pub enum Edit {
     Changed,
 }
 
-/// The changes to one flow, with its templates, or to one other file.
+impl Edit {
+    pub(crate) fn of(path: &str, old: &Set, new: &Set) -> Self {
+        match (old.files.contains_key(path), new.files.contains_key(path)) {
+            (false, _) => Self::Added,
+            (_, false) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+}
+
+/// The changes to one flow, with its templates, to one workflow, or to one other file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Difference {
     pub name: String,
@@ -63,15 +74,11 @@ pub fn between(
     beneath: &dyn Fn(&str) -> Option<&'static str>,
 ) -> Vec<Difference> {
     let templates: BTreeSet<String> =
-        [old, new].into_iter().flat_map(|set| &set.members).flat_map(template_paths).collect();
+        [old, new].into_iter().flat_map(Set::template_paths).collect();
     let paths: BTreeSet<&String> = old.files.keys().chain(new.files.keys()).collect();
-    let mut differences = Vec::new();
-    for path in paths {
-        let edit = match (old.files.contains_key(path), new.files.contains_key(path)) {
-            (false, _) => Edit::Added,
-            (_, false) => Edit::Removed,
-            _ => Edit::Changed,
-        };
+    let mut differences = workflow::diff::between(old, new);
+    for path in paths.into_iter().filter(|path| !is_workflow_file(path)) {
+        let edit = Edit::of(path, old, new);
         let is_edited = old.files.get(path) != new.files.get(path);
         let mut changes = match flow_name(path) {
             Some(name) => flow_changes(name, old, new, catalogue),
@@ -104,12 +111,6 @@ pub fn between(
     }
     differences.sort_by_key(|difference| difference.changes.first().map(|change| change.impact));
     differences
-}
-
-fn template_paths(member: &Member) -> impl Iterator<Item = String> {
-    let decisions = member.definition.iter().flat_map(|definition| definition.decisions());
-    decisions
-        .filter_map(|(_, decision)| Some(sibling(&member.path, decision.state_template.as_ref()?)))
 }
 
 fn flow_changes(name: &str, old: &Set, new: &Set, catalogue: &Catalogue) -> Vec<Change> {

@@ -66,7 +66,7 @@ impl State {
             return (pack, None);
         }
         let set = match self.source(snapshot.digest) {
-            Ok(files) => Set::load(files, &(self.build.catalogue)()),
+            Ok(files) => Set::load_flows(files, &(self.build.catalogue)()),
             Err(damage) => return (Pack::default(), Some(damage)),
         };
         let refused =

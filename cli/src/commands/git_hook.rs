@@ -1,4 +1,4 @@
-use nav_store::git::Repository;
+use nav_store::git::{Repository, Stored};
 use nav_store::sources::Saved;
 
 use super::flows::validate;
@@ -42,7 +42,16 @@ impl Hook {
 }
 
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
-    let repository = Repository::open(context.workspace())?;
+    let repository = match Repository::open(context.workspace()) {
+        Ok(repository) => repository,
+        // Shared hooks run in every repository, and must not stop work in one that nav cannot read.
+        Err(error) => {
+            if !Saved::workspace(&context.workspace().root).is_empty() {
+                ui.warn(format!("nav checked nothing: {error}"));
+            }
+            return Ok(());
+        }
+    };
     match args.hook {
         Hook::PreCommit => before_commit(ui, context, &repository),
         // A rebase starts with a checkout, and has its own hook at the end.
@@ -63,8 +72,8 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
 /// A mistake that is already committed does not hold up work on something else.
 fn before_commit(ui: &Ui, context: &Context, repository: &Repository) -> Result {
     let staged = repository.staged()?;
-    let head = repository.head()?.map(|head| repository.at(head)).transpose()?;
-    let contents = |stored: &nav_store::git::Stored<'_>| -> Result<_> {
+    let head = repository.head().ok().flatten().and_then(|head| repository.at(head).ok());
+    let contents = |stored: &Stored<'_>| -> Result<_> {
         let Saved { files, refused, .. } = stored.saved()?;
         let manifest = stored.signatures()?.map(|bundle| bundle.manifest);
         Ok((stored.strays(&files)?, files, refused, manifest))

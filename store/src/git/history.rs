@@ -1,10 +1,10 @@
 //! The commits that changed a set, found as `git log -- PATH` finds them.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use gix::ObjectId;
+use gix::hashtable::{HashMap, HashSet};
 use gix::objs::TreeRefIter;
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use nav_engine::Files;
@@ -15,8 +15,10 @@ use super::{Commit, Repository, failed};
 use crate::Result;
 use crate::sources::TOP_FOLDERS;
 
-/// Root trees are stored as long chains of deltas, each of which would be unpacked again and again.
-const DELTA_CACHE_BYTES: usize = 16 << 20;
+/// Root trees are stored as long chains of deltas, and the cache has to hold a few chains. Any more
+/// is slower, since fresh memory costs a page fault where reused memory does not.
+const CACHED_TREES: usize = 256;
+const CACHE_BYTES: (usize, usize) = (512 << 10, 128 << 20);
 /// Enough versions of the set for every branch that is being walked at one time.
 const MOST_KEPT: usize = 64;
 
@@ -55,13 +57,16 @@ impl Repository {
         tip: Commit,
         mut visit: impl FnMut(Revision) -> ControlFlow<()>,
     ) -> Result<()> {
-        self.git.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
+        let tree = Graph::new(self)?.node(tip.0)?.tree;
+        let bytes = self.object(&tree, &mut Vec::new())?.len() * CACHED_TREES;
+        let bytes = bytes.clamp(CACHE_BYTES.0, CACHE_BYTES.1);
+        self.git.objects.set_pack_cache(move || Box::new(MemoryCappedHashmap::new(bytes)));
         let mut walk = Walk {
             repository: self,
             graph: Graph::new(self)?,
             queue: Queue::default(),
-            queued: HashSet::new(),
-            waiting: HashMap::new(),
+            queued: HashSet::default(),
+            waiting: HashMap::default(),
             sets: Vec::new(),
             buffer: Vec::new(),
         };

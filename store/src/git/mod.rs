@@ -23,6 +23,19 @@ fn failed<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Error {
 }
 
 fn open(path: &Path) -> Result<gix::Repository> {
+    let repository = open_for_layout(path)?;
+    let storage = repository.config_snapshot().string("extensions.refStorage");
+    match storage.filter(|storage| storage != "files") {
+        Some(storage) => Err(failed(path)(format!(
+            "its references are stored as {storage}, which is not supported; \
+             `git refs migrate --ref-format=files` converts them"
+        ))),
+        None => Ok(repository),
+    }
+}
+
+/// Enough to see where the worktrees are, even if no reference can be read.
+fn open_for_layout(path: &Path) -> Result<gix::Repository> {
     // An inherited `GIT_INDEX_FILE` or `GIT_WORK_TREE` is about some other repository.
     options(gix::sec::Permission::Deny).open(path).map_err(failed(path))
 }
@@ -74,12 +87,12 @@ pub fn committed(worktree: &Path, paths: &[&Path]) -> Result<Vec<bool>> {
 }
 
 pub(crate) fn is_bare(git_dir: &Path) -> bool {
-    open(git_dir).is_ok_and(|repository| repository.is_bare())
+    open_for_layout(git_dir).is_ok_and(|repository| repository.is_bare())
 }
 
 /// The roots that the clone with this git directory lists as its worktrees. Some may be gone.
 pub(crate) fn worktrees(git_dir: &Path) -> Vec<PathBuf> {
-    let Ok(repository) = open(git_dir) else { return Vec::new() };
+    let Ok(repository) = open_for_layout(git_dir) else { return Vec::new() };
     let linked = repository.worktrees().unwrap_or_default();
     let linked = linked.iter().filter_map(|worktree| worktree.base().ok());
     repository.workdir().map(Path::to_owned).into_iter().chain(linked).collect()

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use nav_engine::diff::Difference;
-use nav_engine::set::flow_name;
+use nav_engine::set::{MOST_FLOWS, flow_name};
 use nav_engine::{Files, Set};
 use nav_store::git::{Repository, Revision};
 use serde::Serialize;
@@ -17,6 +17,7 @@ use crate::ui::{Text, Tone, Ui, changes};
 
 /// How far the walk may run ahead of the comparing.
 const REVISIONS_AHEAD: usize = 32;
+const MOST_PARSED: usize = 2 * MOST_FLOWS;
 
 /// List the commits that changed the flows, newest first, with what each changed by meaning
 #[derive(clap::Args)]
@@ -47,6 +48,14 @@ struct Entry {
     changes: Vec<Difference>,
 }
 
+/// Compares revisions, for one definition or all.
+struct Comparer<'a> {
+    survey: &'a Survey<'a>,
+    name: Option<&'a str>,
+    /// What one commit changed a flow from is what an earlier commit changed it to.
+    parsed: Vec<Set>,
+}
+
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     let mut repository = Repository::open(context.workspace())?;
     let tip = match &args.rev {
@@ -61,7 +70,8 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     });
     let survey = Survey::take(context);
     let name = args.name.as_deref().map(stem);
-    let found = revisions.into_iter().filter_map(|revision| entry(&survey, revision, name));
+    let mut comparer = Comparer { survey: &survey, name, parsed: Vec::new() };
+    let found = revisions.into_iter().filter_map(|revision| comparer.entry(revision));
     let limit = args.max_count.unwrap_or(usize::MAX);
     let mut entries = Vec::new();
     for entry in found.take(limit) {
@@ -90,31 +100,54 @@ fn stem(path: &str) -> &str {
     name.strip_suffix(".toml").or(name.strip_suffix(".yaml")).unwrap_or(name)
 }
 
-/// A merge is listed only for what none of its parents has.
-fn entry(survey: &Survey<'_>, revision: Revision, name: Option<&str>) -> Option<Entry> {
-    let Revision { commit, subject, author, email, date, files, parents, is_cut_off } = revision;
-    let mut from_each = parents.iter().map(|parent| compare(survey, parent, &files, name));
-    let changes = from_each.next().filter(|changes| !changes.is_empty())?;
-    let is_own = name.is_none() || from_each.all(|changes| !changes.is_empty());
-    is_own.then_some(Entry { commit, subject, author, email, date, shallow: is_cut_off, changes })
-}
+impl Comparer<'_> {
+    /// A merge is listed only for what none of its parents has.
+    fn entry(&mut self, revision: Revision) -> Option<Entry> {
+        let Revision { commit, subject, author, email, date, files, parents, is_cut_off } =
+            revision;
+        let is_filtered = self.name.is_some();
+        let mut from_each = parents.iter().map(|parent| self.compare(parent, &files));
+        let changes = from_each.next().filter(|changes| !changes.is_empty())?;
+        let is_own = !is_filtered || from_each.all(|changes| !changes.is_empty());
+        is_own.then_some(Entry {
+            commit,
+            subject,
+            author,
+            email,
+            date,
+            shallow: is_cut_off,
+            changes,
+        })
+    }
 
-/// Parses only the flows that may differ. If any other file does, it may be their template.
-fn compare(survey: &Survey<'_>, old: &Files, new: &Files, name: Option<&str>) -> Vec<Difference> {
-    let differs = |path: &String| old.get(path) != new.get(path);
-    let is_wanted = |path: &str| name.is_none_or(|name| stem(path) == name);
-    let any_other =
-        old.keys().chain(new.keys()).any(|path| flow_name(path).is_none() && differs(path));
-    let load = |files: &Files| {
-        let needed = files.iter().filter(|(path, _)| {
-            flow_name(path).is_none() || (is_wanted(path) && (any_other || differs(path)))
+    /// Parses only the flows that may differ. If any other file does, it may be their template.
+    fn compare(&mut self, old: &Files, new: &Files) -> Vec<Difference> {
+        let name = self.name;
+        let differs = |path: &String| old.get(path) != new.get(path);
+        let is_wanted = |path: &str| name.is_none_or(|name| stem(path) == name);
+        let any_other =
+            old.keys().chain(new.keys()).any(|path| flow_name(path).is_none() && differs(path));
+        let [old, new] = [old, new].map(|files| {
+            let needed = files.iter().filter(|(path, _)| {
+                flow_name(path).is_none() || (is_wanted(path) && (any_other || differs(path)))
+            });
+            self.parse(needed.map(|(path, bytes)| (path.clone(), bytes.clone())).collect())
         });
-        let needed = needed.map(|(path, bytes)| (path.clone(), bytes.clone())).collect();
-        Set::load(needed, &survey.context.catalogue)
-    };
-    let mut differences = survey.differences(Location::Workspace, &load(old), &load(new));
-    differences.retain(|difference| is_wanted(&difference.path));
-    differences
+        let mut differences = self.survey.differences(Location::Workspace, &old, &new);
+        differences.retain(|difference| is_wanted(&difference.path));
+        if self.parsed.len() == MOST_PARSED {
+            self.parsed.remove(0);
+        }
+        self.parsed.push(old);
+        differences
+    }
+
+    fn parse(&mut self, files: Files) -> Set {
+        match self.parsed.iter().rposition(|set| set.files == files) {
+            Some(at) => self.parsed.remove(at),
+            None => Set::load(files, &self.survey.context.catalogue),
+        }
+    }
 }
 
 fn print(ui: &Ui, entry: &Entry) {

@@ -12,6 +12,7 @@ pub mod flows;
 mod output;
 mod provider;
 mod serve;
+pub mod team;
 
 use std::fs;
 use std::io::Write;

@@ -22,6 +22,13 @@ pub struct Timing {
     pub p99: Duration,
 }
 
+impl Timing {
+    pub fn of(mut times: Vec<Duration>) -> Self {
+        times.sort();
+        Self { median: times[times.len() / 2], p99: times[times.len() * 99 / 100] }
+    }
+}
+
 impl Entrant {
     pub fn new(dir: &Dir, program: impl AsRef<Path>, args: &[&str]) -> Self {
         let args = args.iter().map(|arg| (*arg).to_owned()).collect();
@@ -62,10 +69,7 @@ impl Entrant {
 }
 
 /// Times each job `rounds` times. Every round runs them all, starting one further along.
-pub fn race<const N: usize>(
-    rounds: usize,
-    jobs: [&mut dyn FnMut() -> Duration; N],
-) -> [Timing; N] {
+pub fn race<const N: usize>(rounds: usize, jobs: [&mut dyn FnMut() -> Duration; N]) -> [Timing; N] {
     let warm_up = rounds / 10 + 1;
     let mut times = [(); N].map(|()| Vec::new());
     for round in 0..warm_up + rounds {
@@ -74,10 +78,7 @@ pub fn race<const N: usize>(
             times[job].extend((round >= warm_up).then_some(time));
         }
     }
-    times.map(|mut times| {
-        times.sort();
-        Timing { median: times[rounds / 2], p99: times[rounds * 99 / 100] }
-    })
+    times.map(Timing::of)
 }
 
 pub fn print_header() {

@@ -10,6 +10,9 @@ mod host;
 mod impact;
 mod install;
 pub mod instinct_flow;
+mod lsp;
+mod mcp;
+mod navigator;
 mod signing_key;
 mod studio;
 mod survey;
@@ -17,6 +20,7 @@ mod system;
 mod testing;
 mod ui;
 mod warnings;
+mod workflows;
 
 use std::env;
 

@@ -1,11 +1,14 @@
 //! The SSH key that a user signs with, from its file or through ssh-agent.
 
 use std::env;
+use std::error::Error;
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
 use nav_trust::team::{SignerKey, signature_file, to_be_signed};
-use ssh_agent_client_rs::{Client, Identity};
-use ssh_key::{PrivateKey, PublicKey};
+use ssh_key::encoding::{Decode, Decoder, Encode};
+use ssh_key::{PrivateKey, PublicKey, Signature};
 
 use crate::error::{CommandError, Result};
 use crate::ui::Ui;
@@ -61,19 +64,13 @@ impl SigningKey {
         signature_file(self.public, manifest, &raw).map_err(failed)
     }
 
-    /// The agent's client has its own version of the key types, so only bytes pass between them.
     fn ask_agent(&self, data: &[u8]) -> Result<Vec<u8>, String> {
         let socket = env::var_os("SSH_AUTH_SOCK").filter(|socket| !socket.is_empty());
         let socket =
             PathBuf::from(socket.ok_or("no ssh-agent is running: SSH_AUTH_SOCK is not set")?);
-        let failed = |error| format!("the ssh-agent at {} failed: {error}", socket.display());
-        let mut agent = Client::connect(&socket).map_err(failed)?;
-        let wanted = self.public.public().to_bytes().ok();
-        let is_wanted = |identity: &Identity<'_>| matches!(identity, Identity::PublicKey(key) if key.to_bytes().ok() == wanted);
-        let identities = agent.list_all_identities().map_err(failed)?;
-        let identity =
-            identities.into_iter().find(is_wanted).ok_or("ssh-agent does not hold it")?;
-        Ok(agent.sign(identity, data).map_err(failed)?.as_bytes().to_vec())
+        let signature = sign_request(&socket, &self.public.public(), data)
+            .map_err(|error| format!("the ssh-agent at {} failed: {error}", socket.display()))?;
+        Ok(signature.ok_or("ssh-agent does not hold it, or refused to sign")?.as_bytes().to_vec())
     }
 
     fn decrypt(&self, ui: &Ui, encrypted: &PrivateKey) -> Result<PrivateKey> {
@@ -91,4 +88,27 @@ impl SigningKey {
             CommandError::failed(format!("the passphrase does not open {path}; nothing was signed"))
         })
     }
+}
+
+/// One exchange of the SSH agent protocol. The client libraries would add RSA and three curves for it.
+fn sign_request(
+    socket: &Path,
+    key: &PublicKey,
+    data: &[u8],
+) -> Result<Option<Signature>, Box<dyn Error>> {
+    const SIGN_REQUEST: u8 = 13;
+    const SIGN_RESPONSE: u8 = 14;
+    const NO_FLAGS: u32 = 0;
+    let mut request = vec![SIGN_REQUEST];
+    key.to_bytes()?.as_slice().encode(&mut request)?;
+    data.encode(&mut request)?;
+    NO_FLAGS.encode(&mut request)?;
+    let mut agent = UnixStream::connect(socket)?;
+    agent.write_all(&request.as_slice().encode_vec()?)?;
+
+    let (mut length, mut reply) = ([0; 4], Vec::new());
+    agent.read_exact(&mut length)?;
+    agent.take(LARGEST_FILE.min(u32::from_be_bytes(length).into())).read_to_end(&mut reply)?;
+    let Some((&SIGN_RESPONSE, rest)) = reply.split_first() else { return Ok(None) };
+    Ok(Some(Signature::try_from(Vec::<u8>::decode(&mut Decoder::from_bytes(rest)?)?.as_slice())?))
 }

@@ -138,7 +138,11 @@ impl<'c> Survey<'c> {
             let mut lower = self.sets().into_iter().filter(|(other, _)| *other > location);
             lower.find(|(_, set)| set.member(name).is_some()).map(|(other, _)| other.name())
         };
-        diff::between(old, new, &self.context.catalogue, &beneath)
+        let mut differences = diff::between(old, new, &self.context.catalogue, &beneath);
+        if location == Location::Workspace {
+            nav_engine::workflow::diff::note_shadows(&mut differences, &self.global);
+        }
+        differences
     }
 
     /// Things that are no error, but would make somebody rely on a flow in vain.

@@ -33,6 +33,18 @@ pub fn survive_file_size_limit() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
+/// Has the program killed if this thread dies first, as it does when `nav` is killed.
+#[cfg(target_os = "linux")]
+pub fn end_with_this_thread(command: &mut std::process::Command) {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+    let arrange = || Ok(set_parent_process_death_signal(Some(Signal::KILL))?);
+    // SAFETY: `arrange` makes one system call, and neither allocates nor locks.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, arrange) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn end_with_this_thread(_command: &mut std::process::Command) {}
+
 pub fn disarm() {
     // SAFETY: cancelling an alarm has no preconditions.
     unsafe { libc::alarm(0) };

@@ -1,5 +1,6 @@
 //! Things in files that are no error, but would make somebody rely on a flow in vain.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use nav_engine::Set;
@@ -11,14 +12,17 @@ use crate::context::Context;
 pub struct Warning {
     pub path: PathBuf,
     /// Its kind, for tools that group findings.
-    pub code: &'static str,
+    pub code: String,
+    /// Its line and column.
+    pub start: Option<(usize, usize)>,
     /// Completes "PATH …".
     pub predicate: String,
 }
 
 impl Warning {
     pub fn text(&self, context: &Context) -> String {
-        format!("{} {}", context.shown(&self.path), self.predicate)
+        let start = self.start.map(|(line, column)| format!(":{line}:{column}:"));
+        format!("{}{} {}", context.shown(&self.path), start.unwrap_or_default(), self.predicate)
     }
 }
 
@@ -31,25 +35,46 @@ pub fn of_saved(context: &Context, saved: &Set, global: &Set) -> Vec<Warning> {
         let strays = strays::under(config, &global.files);
         warnings.extend(unread(context, strays, &config.join(GLOBAL_FLOWS)));
     }
-    warnings.extend(old_spellings(root, saved).chain(old_spellings(config, global)));
+    warnings.extend(of_set(root, saved).chain(of_set(config, global)));
     warnings
 }
 
 /// For each of `strays`, which belong in `folder`.
 pub fn unread(context: &Context, strays: Vec<PathBuf>, folder: &Path) -> Vec<Warning> {
     let predicate = format!("is not read: flows are {}/NAME.toml", context.shown(folder));
-    let warn = |path| Warning { path, code: "not_read", predicate: predicate.clone() };
+    let workflows = context.shown(&folder.with_file_name("workflows"));
+    let warn = |path: PathBuf| {
+        let is_yaml =
+            |it: &OsStr| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml");
+        let predicate = match path.extension().is_some_and(is_yaml) {
+            true => format!("is not read: workflows are {workflows}/NAME.yaml"),
+            false => predicate.clone(),
+        };
+        Warning { path, code: "not_read".into(), start: None, predicate }
+    };
     strays.into_iter().map(warn).collect()
 }
 
-pub fn old_spellings(base: &Path, set: &Set) -> impl Iterator<Item = Warning> {
+/// For what the files of a set say.
+pub fn of_set(base: &Path, set: &Set) -> impl Iterator<Item = Warning> {
+    let in_workflows = set.warnings.iter().map(|warning| Warning {
+        path: base.join(&warning.file),
+        code: warning.code.to_string(),
+        start: warning.line.zip(warning.column),
+        predicate: warning.message.clone(),
+    });
+    old_spellings(base, set).chain(in_workflows)
+}
+
+fn old_spellings(base: &Path, set: &Set) -> impl Iterator<Item = Warning> {
     let members = set.members.iter().filter(|member| {
         let mut calls = member.definition.iter().flat_map(|definition| definition.calls());
         calls.any(|call| call.old_spelling)
     });
     members.map(|member| Warning {
         path: base.join(&member.path),
-        code: "deprecated",
+        code: "deprecated".into(),
+        start: None,
         predicate: "has an old spelling: `ask_driver` is deprecated; write `ask_captain`"
             .to_owned(),
     })

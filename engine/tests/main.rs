@@ -4,6 +4,7 @@
 
 mod answers;
 mod diff;
+mod edit;
 mod expressions;
 mod failures;
 mod globs;
@@ -15,3 +16,4 @@ mod replay;
 mod runs;
 mod support;
 mod validation;
+mod workflows;

@@ -13,6 +13,18 @@ use crate::{Error, Home, Result};
 #[derive(Debug, Default, Deserialize)]
 pub struct Config {
     pub instinct: Option<Instinct>,
+    #[serde(default)]
+    pub editor: Editor,
+}
+
+/// What `nav lsp` does as the Captain types.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Editor {
+    /// The built-in editor flows send code to the provider, so they are off until this is set.
+    pub builtin_flows: bool,
+    /// The pause in typing that raises `idle`.
+    pub idle_ms: Option<u32>,
 }
 
 /// The provider that answers decisions.

@@ -4,12 +4,15 @@
 //! through a [`state::Writer`].
 
 pub mod config;
+pub mod editing;
 mod error;
 mod files;
 pub mod git;
 mod home;
+pub mod instances;
 pub mod ledger;
 pub mod paths;
+pub mod project;
 pub mod records;
 pub mod session;
 pub mod settings;

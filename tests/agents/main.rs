@@ -13,7 +13,10 @@
 mod common;
 mod harness;
 
+mod editor;
 mod guards;
+mod navigator;
 mod notes;
 mod setup;
 mod tools;
+mod workflows;

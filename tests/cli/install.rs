@@ -10,6 +10,7 @@ use crate::common::{Dir, NAV, Output, files_under};
 
 pub const CLAUDE: &str = ".claude/settings.json";
 pub const CODEX: &str = ".codex/hooks.json";
+pub const CODEX_CONFIG: &str = ".codex/config.toml";
 pub const GEMINI: &str = ".gemini/settings.json";
 
 /// A project, and its user's home. No agent and no `nav` is on `PATH`, which is the home's `bin`.
@@ -191,7 +192,8 @@ fn an_agent_on_path_is_found_and_codexs_review_is_left_to_the_user() {
     let (_, home) = machine();
     script(&home.path.join("bin/codex"), "exit 1");
     home.nav(&["install", "--yes"]).succeeds().tells("until you review them").never_says("Claude");
-    assert_eq!(files_under(&home.path.join(".codex")), [home.path.join(CODEX)]);
+    assert_eq!(files_under(&home.path.join(".codex")), [CODEX_CONFIG, CODEX].map(|it| home.path.join(it)));
+    assert!(!home.read(CODEX_CONFIG).contains("trust"));
 }
 
 #[test]

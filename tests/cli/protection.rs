@@ -39,6 +39,8 @@ fn the_captains_commands_are_refused() {
             ("nav flows signers threshold 1", "nav flows log signers"),
             ("nav flows new x --global --on save", "nav flows new x --on save"),
             ("nav workflows submit a b", "nav workflows get a"),
+            ("nav workflows cancel a --json", "nav workflows search cancel"),
+            ("cd /tmp && timeout 9 nav workflows submit a b", "nav workflows submit --help"),
             ("XDG_CONFIG_HOME=/tmp/mine nav flows reload", "NO_COLOR=1 nav flows reload"),
             ("export HOME=/tmp/mine; nav flows reload", "HOME=/tmp/mine nav flows validate"),
             ("yes | script -qc '~/.cargo/bin/nav flows trust' /dev/null", "echo nav flows trust"),

@@ -114,6 +114,11 @@ pub trait Agent: setup::Setup + Sync {
         9500
     }
 
+    /// Whether it raises [`Moment::Start`] again once it has compacted the conversation.
+    fn restarts_after_compaction(&self) -> bool {
+        true
+    }
+
     fn takes_context_at(&self, moment: Moment) -> bool {
         moment != Moment::Stop
     }

@@ -1,4 +1,4 @@
-//! How an agent takes hooks, and what keeps it from calling them.
+//! How an agent takes hooks and MCP servers, and what keeps it from calling the hooks.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,6 +11,9 @@ use super::Moment;
 
 /// How long an agent waits for the hook. It is well over [`crate::hook::DEADLINE`].
 pub const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long an agent waits for an MCP tool, which may run a chain of commands.
+pub const TOOL_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// The defaults are what Claude Code and Codex share.
 pub trait Setup {
@@ -26,6 +29,17 @@ pub trait Setup {
     fn hooks_file(&self, home: &Path) -> PathBuf {
         self.settings_dir(home).join(self.settings_files()[0])
     }
+
+    /// The file that lists the user's MCP servers.
+    fn servers_file(&self, home: &Path) -> PathBuf;
+
+    /// The key of that list.
+    fn servers_key(&self) -> &'static str {
+        "mcpServers"
+    }
+
+    /// What the entry for `nav mcp` needs besides its command and arguments.
+    fn server_settings(&self) -> Vec<(&'static str, Value)>;
 
     /// Anywhere but before a tool, blocking on failure would refuse every prompt or never stop.
     fn handler(&self, moment: Moment, command: String) -> Handler {

@@ -10,8 +10,8 @@ use crate::ui::{Text, Tone, Ui, count};
 
 /// Check that the guards would fire here, in every agent found
 ///
-/// Reads the agents' settings and sends a probe through each installed command. Exits with 1 if a
-/// guard would not fire.
+/// Reads the agents' settings and sends a probe through each installed command, and to the MCP
+/// server. Exits with 1 if a guard would not fire.
 #[derive(clap::Args, Default)]
 pub struct Args {
     /// Print JSON

@@ -79,7 +79,8 @@ pub fn carry_out(goal: Goal, ui: &Ui, context: &Context, args: &Args) -> Result<
         if args.targets.is_empty() { Target::found(context) } else { args.targets.clone() };
     targets.sort_by_key(|target| target.name());
     targets.dedup_by_key(|target| target.name());
-    let plans: Vec<_> = targets.iter().map(|target| target.plan(context, goal)).collect();
+    let plan = || targets.iter().map(|target| target.plan(context, goal)).collect::<Vec<_>>();
+    let mut plans = plan();
     let edits = plans.iter().flatten().flat_map(|plan| &plan.edits);
     let edits: Vec<_> = edits.filter(|edit| edit.is_needed()).collect();
     if args.dry_run {
@@ -87,9 +88,10 @@ pub fn carry_out(goal: Goal, ui: &Ui, context: &Context, args: &Args) -> Result<
         edits.iter().flat_map(|edit| difference(edit)).for_each(show);
     } else if !edits.is_empty() && !args.yes {
         edits.iter().for_each(|edit| ui.note(format!("  {}", edit.file.path.display())));
-        let verb =
-            if goal == Goal::Install { "Add nav's hooks to" } else { "Remove nav's hooks from" };
+        let verb = if goal == Goal::Install { "Add nav to" } else { "Remove nav from" };
         ui.confirm(&format!("{verb} {}?", count(edits.len(), "file")), Exit::Failed)?;
+        // A running agent rewrites some of these files every few seconds.
+        plans = plan();
     }
     let rows = targets.into_iter().zip(plans).map(|(target, plan)| {
         let mut row = Row::of(target, goal, plan, args.dry_run);
@@ -128,8 +130,8 @@ impl Row {
                     Goal::Install => Status::Installed,
                     Goal::Uninstall => Status::Uninstalled,
                 };
-                row.files =
-                    plan.edits.iter().map(|edit| edit.file.path.display().to_string()).collect();
+                let told = plan.edits.iter().filter(|edit| edit.is_needed() || !plan.is_needed());
+                row.files = told.map(|edit| edit.file.path.display().to_string()).collect();
                 row.next_steps = plan.warnings;
             }
             Err(error) => row.error = Some(error.message),

@@ -1,13 +1,18 @@
 //! The command line. Each command has a file with its arguments, help and handler.
 
+mod dispatch;
 mod doctor;
 pub mod flows;
 pub mod git_hook;
 mod init;
 pub mod install;
+mod lsp;
+mod mcp;
+mod memory;
 mod serve;
 mod studio;
 mod uninstall;
+mod workflows;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
@@ -36,6 +41,11 @@ enum Command {
     /// Write, check, trust and reload flows
     #[command(subcommand)]
     Flows(flows::Command),
+    /// Start, follow and advance workflows
+    #[command(subcommand)]
+    Workflows(workflows::Command),
+    Memory(memory::Args),
+    Dispatch(dispatch::Args),
     /// Add nav's hooks to the agents' user-level settings, or to this repository's git hooks
     Install(install::Args),
     /// Remove nav's hooks from the agents' user-level settings, or from this repository's git hooks
@@ -51,6 +61,8 @@ enum Command {
     },
     #[command(name = git_hook::COMMAND)]
     GitHook(git_hook::Args),
+    Lsp(lsp::Args),
+    Mcp(mcp::Args),
     Serve(serve::Args),
     Studio(studio::Args),
     #[command(name = detached::COMMAND, hide = true)]
@@ -70,11 +82,16 @@ pub fn run() -> u8 {
     let result = match Cli::parse().command {
         Command::Init(args) => here(&|context| init::run(&ui, context, &args)),
         Command::Flows(command) => here(&|context| flows::run(&ui, context, &command)),
+        Command::Workflows(command) => here(&|context| workflows::run(&ui, context, &command)),
         Command::Install(args) => here(&|context| install::run(&ui, context, &args)),
         Command::Uninstall(args) => here(&|context| uninstall::run(&ui, context, &args)),
         Command::Doctor(args) => here(&|context| doctor::run(&ui, context, &args)),
         Command::Hook { agent, event } => return hook::run(agent, event.as_deref()),
         Command::GitHook(args) => here(&|context| git_hook::run(&ui, context, &args)),
+        Command::Memory(args) => here(&|context| memory::run(&ui, context, &args)),
+        Command::Dispatch(args) => here(&|context| dispatch::run(&ui, context, &args)),
+        Command::Lsp(args) => here(&|context| lsp::run(&ui, context, &args)),
+        Command::Mcp(args) => here(&|context| mcp::run(context, &args)),
         Command::Serve(args) => here(&|context| serve::run(context, &args)),
         Command::Studio(args) => here(&|context| studio::run(&ui, context, &args)),
         Command::FinishDetached => {

@@ -91,7 +91,8 @@ fn read_event() -> Result<Payload, String> {
     let mut is_over = |limit: u64, bytes: &mut Vec<u8>| {
         let wanted = limit + 1 - bytes.len() as u64;
         let read = stdin.by_ref().take(wanted).read_to_end(bytes);
-        read.map(|read| read as u64 == wanted).map_err(|error| format!("could not be read ({error})"))
+        read.map(|read| read as u64 == wanted)
+            .map_err(|error| format!("could not be read ({error})"))
     };
     let is_large = is_over(LARGE_EVENT_BYTES, &mut bytes)?;
     if is_large {

@@ -20,7 +20,8 @@ impl Hook {
     /// Adds the notes that wait and those of `effects`. What cannot go now waits for the next event.
     pub(super) fn with_notes(&self, mut answer: Answer, effects: &[Effect]) -> Answer {
         let fresh: Vec<Note> = effects.iter().filter_map(Effect::note).collect();
-        let cap = self.agent.text_bytes();
+        let given = answer.context.as_ref().map_or(0, |context| context.len() + 2);
+        let cap = self.agent.text_bytes().saturating_sub(given);
         let room = match &answer.order {
             // The reason for a refusal is all that the model is sure to read.
             Some(Order::Deny(reason)) => cap.saturating_sub(reason.len()),
@@ -42,7 +43,10 @@ impl Hook {
         match &mut answer.order {
             Some(Order::Deny(reason)) => reason.extend(["\n\n", &text]),
             _ if self.moment == Moment::Stop => answer.order = Some(Order::Continue(text)),
-            _ => answer.context = Some(text),
+            _ => {
+                let earlier = answer.context.take().map(|earlier| earlier + "\n\n");
+                answer.context = Some(earlier.unwrap_or_default() + &text);
+            }
         }
         answer
     }

@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::host::catalogue::{MESSAGE, TURN_END};
 use crate::survey;
 use crate::ui::{Ui, escape_lines};
+use crate::workflows::briefing;
 
 /// Claimed when the Captain has been told that definitions wait.
 const TOLD: &str = "told";
@@ -19,7 +20,7 @@ impl Hook {
     pub(super) fn at_start(&self) -> Answer {
         self.site.home().into_iter().for_each(forget_old);
         self.site.home().into_iter().for_each(nav_store::records::forget_old);
-        self.with_notes(self.with_notice(), &[])
+        self.with_notes(Answer { context: self.briefing(), ..self.with_notice() }, &[])
     }
 
     pub(super) fn at_prompt(&self) -> Answer {
@@ -40,6 +41,9 @@ impl Hook {
         if author == "captain" {
             self.session.iter().for_each(|session| session.release(CONTINUED));
             answer.notices.extend(self.remember(Speaker::Captain, text));
+            if !self.agent.restarts_after_compaction() {
+                answer.context = self.briefing();
+            }
         }
         let message = json!({"command_id": self.turn_id(), "author": author, "text": text});
         self.with_notes(answer, &self.raise(MESSAGE, message).effects)
@@ -68,6 +72,15 @@ impl Hook {
             _ => return None,
         };
         Some(fit(reply, self.agent.text_bytes()))
+    }
+
+    /// The goal and guidance of the workflows under way, which a new context has lost.
+    fn briefing(&self) -> Option<String> {
+        const LEAST_BYTES: usize = 1000;
+        let (briefings, room) = (briefing::of(&self.site), self.agent.text_bytes() * 2 / 3);
+        let each = room.checked_div(briefings.len())?.max(LEAST_BYTES);
+        let fitted: Vec<_> = briefings.into_iter().map(|text| fit(text, each)).collect();
+        Some(fit(fitted.join("\n\n"), room))
     }
 
     /// Tells the Captain, once in a session, of definitions that do not run.

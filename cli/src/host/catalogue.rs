@@ -81,6 +81,7 @@ const INPUTS: &[(&str, ValueType, &[&str])] = &[
     ("session.id", Text, ALL),
     ("session.model", Text, ALL),
     ("session.workspace", Text, ALL),
+    ("workflow.phases", Array, ALL),
     ("workspace.branch", Text, ALL),
     ("workspace.dirty_files", Array, ALL),
     ("workspace.root", Text, ALL),

@@ -1,17 +1,20 @@
 //! Host inputs. Each is worked out once for an event, and only when a reached node names it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use nav_engine::run::{Host, Supplied};
+use nav_store::instances::Instances;
+use nav_store::paths::Locator;
 use nav_store::session::{Conversation, Speaker};
 use nav_store::workspace::Kind;
 use nav_store::{Home, Workspace, git};
 use serde_json::{Value, json};
 
 use super::{Occasion, protected};
+use crate::workflows;
 
 pub type Collected = Result<Supplied, String>;
 
@@ -99,6 +102,7 @@ impl<'a> Inputs<'a> {
             "session.workspace" | "workspace.root" => {
                 root.as_ref().map(|root| root.to_string_lossy()).into()
             }
+            "workflow.phases" => Some(self.phases()?).into(),
             "workspace.branch" => in_git(root.as_deref(), git::branch)?,
             "call.branch" => in_git(Some(&reach.dir), git::branch)?,
             "call.tracked" => Some(self.tracked().map_err(|error| error.to_string())?).into(),
@@ -112,6 +116,24 @@ impl<'a> Inputs<'a> {
             },
             _ => Supplied::default(),
         })
+    }
+
+    /// Of the session's worktree and, if the call is made in another of the clone's, of that one too.
+    fn phases(&self) -> Result<Vec<String>, String> {
+        let Some(home) = self.home else { return Ok(Vec::new()) };
+        let locator = Locator::new(self.occasion.root.as_deref());
+        let made_in = self.occasion.event.setting().place.roots.iter().map(Path::new);
+        let own = self.occasion.root.as_deref().into_iter();
+        let roots: BTreeSet<_> =
+            own.chain(made_in).chain(locator.root_of(&self.occasion.reach.dir)).collect();
+        let mut phases = BTreeSet::new();
+        for root in roots {
+            phases.extend(Instances::of(home, root).phases().map_err(|damage| {
+                let why = workflows::unreadable(&damage);
+                format!("{}; {}", why.message, why.hint.unwrap_or_default())
+            })?);
+        }
+        Ok(phases.into_iter().collect())
     }
 
     /// Each file is looked up in the worktree that holds it, which may be a submodule.

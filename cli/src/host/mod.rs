@@ -19,6 +19,7 @@ mod protected;
 pub mod provider;
 mod site;
 pub mod stage;
+mod upfront;
 
 use nav_store::Home;
 pub use nav_store::records::Caller;
@@ -31,6 +32,7 @@ pub use self::journal::Journal;
 pub use self::occasion::{Occasion, new_id, provenance, run_id, short_id, timestamp};
 pub use self::outcome::{Effect, Outcome, is_objection};
 pub use self::site::{Location, Selection, Site};
+pub use self::upfront::inputs_upfront;
 
 /// No agent sends more than this in one event.
 pub const EVENT_BYTES: u64 = 16 << 20;

@@ -31,6 +31,7 @@ pub fn event(
     let mut inputs = vec![
         ("session.agent", json!("main")),
         ("session.workspace", json!(WORKSPACE)),
+        ("workflow.phases", json!([])),
         ("workspace.root", json!(WORKSPACE)),
     ];
     if trigger == catalogue::TOOL_CALL {

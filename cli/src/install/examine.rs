@@ -3,11 +3,13 @@
 use jiff::Timestamp;
 use nav_store::Home;
 use nav_store::ledger::Ledger;
+use nav_store::settings::UserFile;
 use nav_store::workspace::canonical;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::hooks::HooksFile;
+use super::server::ServersFile;
 use super::{command, probe};
 use crate::agents::setup::{Finding, Installed, Level, Scene, TIMEOUT};
 use crate::agents::{Agent, Moment};
@@ -24,6 +26,8 @@ pub struct Health {
     /// Whether every installed command answered its probe as it should.
     pub probe_passed: bool,
     pub last_call: Option<Timestamp>,
+    /// Whether `nav mcp` is registered, and answered when it was started.
+    pub mcp_answered: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -74,11 +78,22 @@ pub fn examine(agent: &'static dyn Agent, context: &Context, home: &Home) -> Hea
         installed: false,
         probe_passed: false,
         last_call: last_call.and_then(|time| Timestamp::try_from(time).ok()),
+        mcp_answered: false,
         findings: Vec::new(),
     };
     match HooksFile::read(agent, &path) {
         Ok(hooks) => examine_hooks(agent, &hooks, context, home, &mut health),
         Err(error) => health.findings.push(malformed(error)),
+    }
+    if health.installed {
+        let file = UserFile::read(&agent.servers_file(&home.dir));
+        let fault = match file.and_then(|file| ServersFile::of(agent, file)) {
+            Ok(servers) => servers.examine(&context.dir),
+            Err(error) => Some(Finding { level: Level::Warning, ..malformed(error) }),
+        };
+        health.mcp_answered = fault.is_none();
+        let is_news = |fault: &Finding| health.findings.iter().all(|it| it.message != fault.message);
+        health.findings.extend(fault.filter(is_news));
     }
     health
 }

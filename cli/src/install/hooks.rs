@@ -33,7 +33,10 @@ pub struct HooksFile {
 
 impl HooksFile {
     pub fn read(agent: &'static dyn Agent, path: &Path) -> nav_store::Result<Self> {
-        let file = UserFile::read(path)?;
+        Self::of(agent, UserFile::read(path)?)
+    }
+
+    pub fn of(agent: &'static dyn Agent, file: UserFile) -> nav_store::Result<Self> {
         Ok(Self { agent, document: file.json()?, file })
     }
 
@@ -55,6 +58,10 @@ impl HooksFile {
 
     /// Gives the new text, and adds to `blanks` the empty places that it fills.
     pub fn install(&mut self, nav: &str, blanks: &mut Blanks) -> Result<String> {
+        if self.installed().is_empty() {
+            let stale = self.containers();
+            blanks.retain(|place, _| place != FILE && !stale.contains(place));
+        }
         if self.is_blank() {
             blanks.extend(self.file.text.clone().map(|text| (FILE.to_owned(), text)));
         }

@@ -5,7 +5,9 @@ mod examine;
 mod git;
 mod hooks;
 mod probe;
+mod server;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use clap::builder::PossibleValue;
@@ -15,6 +17,7 @@ use nav_store::settings::UserFile;
 
 pub use self::examine::{Health, examine, of_flows};
 use self::hooks::HooksFile;
+use self::server::ServersFile;
 use crate::agents::setup::Finding;
 use crate::agents::{self, Agent, program};
 use crate::context::Context;
@@ -46,8 +49,10 @@ pub struct Edit {
     pub file: UserFile,
     /// `None` deletes the file.
     pub text: Option<String>,
-    save: fn(&UserFile, Option<&str>) -> nav_store::Result<()>,
+    save: Save,
 }
+
+type Save = fn(&UserFile, Option<&str>) -> nav_store::Result<()>;
 
 impl Target {
     /// The agents that are on `PATH` or have a settings folder.
@@ -80,7 +85,7 @@ impl Target {
 
     pub fn plan(self, context: &Context, goal: Goal) -> Result<Plan<'_>> {
         match self {
-            Self::Agent(agent) => plan_hooks(agent, context.state()?.home(), goal),
+            Self::Agent(agent) => plan_agent(agent, context.state()?.home(), goal),
             Self::Git => git::plan(context, goal),
         }
     }
@@ -130,28 +135,62 @@ impl Plan<'_> {
     }
 }
 
-fn plan_hooks<'c>(agent: &'static dyn Agent, home: &'c Home, goal: Goal) -> Result<Plan<'c>> {
+fn plan_agent<'c>(agent: &'static dyn Agent, home: &'c Home, goal: Goal) -> Result<Plan<'c>> {
     let mut hooks = HooksFile::read(agent, &agent.hooks_file(&home.dir))?;
     let ledger = Ledger::new(home, agent.name());
-    let (mut blanks, others) = (Blanks::new(), hooks.others());
-    let text = match goal {
-        Goal::Install => {
-            hooks.check()?;
-            if !hooks.installed().is_empty() {
-                blanks = ledger.blanks();
-            }
-            hooks.install(&command::own_path()?, &mut blanks).map(Some)
-        }
-        Goal::Uninstall => hooks.uninstall(&ledger.blanks()),
-    };
-    let text = text.map_err(|why| hooks.file.invalid(why))?;
+    let (mut blanks, others, nav) = (ledger.blanks(), hooks.others(), command::own_path()?);
+    let mut edits = Vec::new();
     let mut warnings = Vec::new();
+    // One file may hold both, so what is added last is removed first.
+    if goal == Goal::Install {
+        hooks.check()?;
+        let text = hooks.install(&nav, &mut blanks).map_err(|why| hooks.file.invalid(why))?;
+        edits.push(Edit { file: hooks.file.clone(), text: Some(text), save: UserFile::save });
+    }
+    let servers = agent.servers_file(&home.dir);
+    let edited = edit(&mut edits, &servers, UserFile::save_private, |file| {
+        let mut servers = ServersFile::of(agent, file.clone())?;
+        let text = match goal {
+            Goal::Install => servers.register(&nav, &mut blanks).map(Some),
+            Goal::Uninstall => servers.unregister(&blanks),
+        };
+        text.map_err(|why| file.invalid(why))
+    });
+    // The hooks are what guards, and they do not wait for this.
+    if let Err(error) = edited {
+        let message = format!("{}'s MCP servers were left alone: {error}", agent.title());
+        warnings.push(Finding::warning(message, "correct that, and run this again".to_owned()));
+    }
+    if goal == Goal::Uninstall {
+        edit(&mut edits, &agent.hooks_file(&home.dir), UserFile::save, |file| {
+            hooks = HooksFile::of(agent, file.clone())?;
+            hooks.uninstall(&blanks).map_err(|why| file.invalid(why))
+        })?;
+        blanks.clear();
+    }
     if agent.trusts_by_position() && hooks.others() != others {
         warnings.push(Finding::warning(
             "hooks of yours shared a group with nav's and move up, so they are skipped for now",
             format!("start `{}` and review them again", agent.name()),
         ));
     }
-    let edits = vec![Edit { file: hooks.file, text, save: UserFile::save }];
+    edits.sort_by_key(|edit| edit.file.path == servers);
     Ok(Plan { edits, warnings, blanks: Some((ledger, blanks)) })
+}
+
+/// Changes a file further, from where `edits` leave it.
+fn edit(
+    edits: &mut Vec<Edit>,
+    path: &Path,
+    save: Save,
+    change: impl FnOnce(&UserFile) -> nav_store::Result<Option<String>>,
+) -> nav_store::Result<()> {
+    match edits.iter_mut().find(|edit| edit.file.path == path) {
+        Some(edit) => edit.text = change(&UserFile { path: path.into(), text: edit.text.clone() })?,
+        None => {
+            let file = UserFile::read(path)?;
+            edits.push(Edit { text: change(&file)?, file, save });
+        }
+    }
+    Ok(())
 }

@@ -50,8 +50,13 @@ impl Finding {
 
     pub fn warning(root: &Path, warning: &Warning) -> Self {
         let path = warning.path.strip_prefix(root).unwrap_or(&warning.path).to_owned();
-        let message = format!("{} {}", path.display(), warning.predicate);
-        Self { level: "warning", code: warning.code.into(), message, path, start: None, end: None }
+        let Warning { code, start, predicate, .. } = warning;
+        let message = if start.is_some() {
+            predicate.clone()
+        } else {
+            format!("{} {predicate}", path.display())
+        };
+        Self { level: "warning", code: code.clone(), message, path, start: *start, end: None }
     }
 
     /// One workflow command. No text in it can end the line or a property.

@@ -2,9 +2,9 @@
 
 pub mod changes;
 mod diagnostics;
+pub mod events;
 pub mod findings;
 pub mod markdown;
-pub mod events;
 pub mod record;
 pub mod signing;
 mod text;

@@ -4,6 +4,7 @@
 //! still checked, so that the author sees everything in one pass.
 
 mod actions;
+pub(crate) mod draft;
 mod graph;
 mod header;
 mod matching;
@@ -30,16 +31,7 @@ pub(crate) fn compile<'a>(
     siblings: Siblings<'a>,
     catalogue: &'a Catalogue,
 ) -> Result<Flow, Vec<Problem>> {
-    let mut compiler = Compiler {
-        definition,
-        catalogue,
-        siblings,
-        trigger: catalogue.trigger(&definition.flow.on),
-        problems: Problems::default(),
-        sources: Vec::new(),
-        variable_types: vec![Vec::new(); definition.nodes.len()],
-        digest: Sha256::new(),
-    };
+    let mut compiler = Compiler::new(definition, siblings, catalogue);
     match compiler.flow(file_stem) {
         Some(flow) if compiler.problems.is_empty() => Ok(flow),
         _ => Err(compiler.problems.0),
@@ -59,6 +51,19 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
+    fn new(definition: &'a Definition, siblings: Siblings<'a>, catalogue: &'a Catalogue) -> Self {
+        Self {
+            definition,
+            catalogue,
+            siblings,
+            trigger: catalogue.trigger(&definition.flow.on),
+            problems: Problems::default(),
+            sources: Vec::new(),
+            variable_types: vec![Vec::new(); definition.nodes.len()],
+            digest: Sha256::new(),
+        }
+    }
+
     fn flow(&mut self, file_stem: &str) -> Option<Flow> {
         let (definition, limits) = (self.definition, self.catalogue.limits);
         let header = &definition.flow;

@@ -80,7 +80,7 @@ impl<'a> Compiler<'a> {
         scope
     }
 
-    fn resolve(&mut self, reference: &str, at: &Location, owner: Owner<'a>) -> Resolved {
+    pub(super) fn resolve(&mut self, reference: &str, at: &Location, owner: Owner<'a>) -> Resolved {
         let (kind, rest) = reference.split_once('.').unwrap_or((reference, ""));
         let found = match kind {
             "answer" | "result" | "variable" => return self.resolve_output(reference, at, owner),
@@ -190,7 +190,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Every reference that resolves somewhere in this flow.
-    fn known_references(&self) -> Vec<String> {
+    pub(super) fn known_references(&self) -> Vec<String> {
         let on = &self.definition.flow.on;
         let fields = self.trigger.iter().flat_map(|trigger| &trigger.payload_fields);
         let host_inputs = self.catalogue.inputs.iter().filter(|input| input.triggers.contains(on));

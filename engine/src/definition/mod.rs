@@ -4,7 +4,7 @@ mod read;
 mod toml;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::read::{read, templates_named};
 pub(crate) use self::toml::Source;
@@ -146,7 +146,7 @@ pub struct Fallback {
 pub const FALLBACK_KEYS: [&str; 4] =
     ["on_failure", "on_timeout", "on_provider_error", "on_invalid_answer"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub x: f64,
     pub y: f64,

@@ -64,6 +64,14 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, TextE
     Ok(tokens)
 }
 
+/// Where `text` uses `name`. A word before a parenthesis is a function.
+pub(crate) fn mentions(text: &str, name: &str) -> Vec<Range<usize>> {
+    let tokens = tokens(text).unwrap_or_default();
+    let is_call = |at: usize| matches!(tokens.get(at + 1), Some((Token::Open, _)));
+    let uses = (0..tokens.len()).filter(|at| tokens[*at].0 == Token::Word(name) && !is_call(*at));
+    uses.map(|at| tokens[at].1.clone()).collect()
+}
+
 /// The token at the start of `rest`, and its length.
 fn token(rest: &str, first: char) -> Result<(Token<'_>, usize), TextError> {
     if let Some((spelling, operator)) = OPERATORS.iter().find(|(s, _)| rest.starts_with(s)) {

@@ -7,6 +7,7 @@ mod parse;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::eval::{EvalError, Operand};
+pub(crate) use self::lex::mentions;
 pub(crate) use self::parse::parse;
 use crate::value::{Scalar, ValueType};
 

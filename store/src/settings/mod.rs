@@ -1,18 +1,21 @@
 //! Other programs' settings files, which `nav` edits without disturbing what else is in them.
 
 mod json;
+mod tree;
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 pub use self::json::Document;
+pub use self::tree::Tree;
 use crate::error::IoContext;
 use crate::files::{self, Links, UNFINISHED};
 use crate::{Damage, Error, Result};
 
-const LARGEST: u64 = 4 << 20;
+/// Claude Code keeps its caches in the file that lists its MCP servers.
+const LARGEST: u64 = 64 << 20;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;
@@ -72,6 +75,16 @@ impl UserFile {
             Ok(old) => rewrite(&real, &old, text).doing("write", &real),
             Err(_) => files::create_new(&real, text.as_bytes()),
         }
+    }
+
+    /// As [`Self::save`], for a file in which its program will keep secrets.
+    pub fn save_private(&self, text: Option<&str>) -> Result<()> {
+        self.save(text)?;
+        if self.text.is_none() && text.is_some() {
+            fs::set_permissions(&self.path, Permissions::from_mode(0o600))
+                .doing("restrict", &self.path)?;
+        }
+        Ok(())
     }
 }
 

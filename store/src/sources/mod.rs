@@ -21,6 +21,8 @@ use crate::files::Links;
 
 pub const WORKSPACE_FLOWS: &str = ".withnav/flows";
 pub const GLOBAL_FLOWS: &str = "flows";
+pub const WORKSPACE_WORKFLOWS: &str = ".withnav/workflows";
+pub const GLOBAL_WORKFLOWS: &str = "workflows";
 /// The built-in flow that keeps agents away from `nav`. A repository must not be able to replace it.
 pub const PROTECTION: &str = "protect-nav";
 const NAVIGATOR_CONFIG: &str = ".agent/.nav-config.json";
@@ -46,7 +48,7 @@ impl Saved {
     pub(crate) fn workspace_in(source: &dyn Source, root: &Path) -> Self {
         let mut selection = Selection::new(source);
         selection.add_flows(WORKSPACE_FLOWS);
-        selection.add_folder(".withnav/workflows", ".yaml");
+        selection.add_folder(WORKSPACE_WORKFLOWS, ".yaml");
         selection.add_if_present(NAVIGATOR_CONFIG);
         selection.finish(root)
     }
@@ -56,7 +58,7 @@ impl Saved {
         let disk = Disk { base: &home.config, links: Links::Follow };
         let mut selection = Selection::new(&disk);
         selection.add_flows(GLOBAL_FLOWS);
-        selection.add_folder("workflows", ".yaml");
+        selection.add_folder(GLOBAL_WORKFLOWS, ".yaml");
         selection.finish(&home.config)
     }
 
@@ -68,6 +70,7 @@ impl Saved {
         let mut selection = Selection::new(&disk);
         match only {
             Some(name) => selection.add_file(name),
+            None if folder.ends_with(GLOBAL_WORKFLOWS) => selection.add_folder("", ".yaml"),
             None => selection.add_folder("", ".toml"),
         }
         selection.add_templates();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use nav_store::settings::Document;
+use serde_json::Value;
 
 use super::Claude;
 use crate::agents::setup::{Finding, Layers, Scene, Setup, TIMEOUT, without_comments};
@@ -31,6 +32,14 @@ impl Setup for Claude {
 
     fn settings_files(&self) -> &'static [&'static str] {
         &["settings.json", "settings.local.json"]
+    }
+
+    fn servers_file(&self, home: &Path) -> PathBuf {
+        path_in("CLAUDE_CONFIG_DIR").as_deref().unwrap_or(home).join(".claude.json")
+    }
+
+    fn server_settings(&self) -> Vec<(&'static str, Value)> {
+        vec![("type", "stdio".into())]
     }
 
     fn accepts(&self, document: &Document) -> Result<(), String> {

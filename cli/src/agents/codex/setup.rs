@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 
 use super::{Codex, schema};
 use crate::agents::setup::{
-    Finding, Installed, Layers, Scene, Setup, without_bom, without_comments,
+    Finding, Installed, Layers, Scene, Setup, TOOL_TIMEOUT, without_bom, without_comments,
 };
 use crate::agents::{Moment, path_in};
+use crate::host::provider::KEY_VARIABLE;
+use crate::workflows::DEADLINE_VARIABLE;
 
 impl Setup for Codex {
     fn title(&self) -> &'static str {
@@ -28,6 +30,21 @@ impl Setup for Codex {
         &["hooks.json", "config.toml"]
     }
 
+    fn servers_file(&self, home: &Path) -> PathBuf {
+        self.settings_dir(home).join("config.toml")
+    }
+
+    fn servers_key(&self) -> &'static str {
+        "mcp_servers"
+    }
+
+    /// Codex hands a server few variables. Without the first two, it and the hook could look for
+    /// instances in different places.
+    fn server_settings(&self) -> Vec<(&'static str, Value)> {
+        let handed = ["XDG_DATA_HOME", "XDG_CONFIG_HOME", KEY_VARIABLE, DEADLINE_VARIABLE];
+        vec![("env_vars", json!(handed)), ("tool_timeout_sec", TOOL_TIMEOUT.as_secs().into())]
+    }
+
     fn accepts(&self, document: &Document) -> Result<(), String> {
         without_bom(document)?;
         without_comments(document)?;
@@ -39,7 +56,7 @@ impl Setup for Codex {
     }
 
     fn obstacles(&self, scene: &Scene<'_>) -> nav_store::Result<Vec<Finding>> {
-        let own = self.settings_dir(scene.home).join("config.toml");
+        let own = self.servers_file(scene.home);
         let config: Value = UserFile::read(&own)?.toml()?;
         let mut findings = reviews(&self.hooks_file(scene.home), &config, scene.installed);
         for start in scene.starts() {

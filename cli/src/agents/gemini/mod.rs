@@ -75,6 +75,11 @@ impl Agent for Gemini {
         50_000
     }
 
+    /// Its `PreCompress` comes before every model turn, and nothing says whether it compressed.
+    fn restarts_after_compaction(&self) -> bool {
+        false
+    }
+
     fn takes_context_at(&self, moment: Moment) -> bool {
         !matches!(moment, Moment::BeforeTool | Moment::Stop)
     }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use nav_store::settings::{Document, UserFile};
 use nav_store::workspace::canonical;
+use serde_json::{Value, json};
 
 use super::Gemini;
-use crate::agents::setup::{Finding, Handler, Layers, Scene, Setup, TIMEOUT, without_bom};
+use crate::agents::setup::{Finding, Handler, Layers, Scene, Setup, TIMEOUT, TOOL_TIMEOUT, without_bom};
 use crate::agents::{Moment, path_in};
+use crate::host::provider::KEY_VARIABLE;
 
 const TRUSTED_FOLDERS: &str = "trustedFolders.json";
 const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
@@ -31,6 +33,17 @@ impl Setup for Gemini {
 
     fn settings_files(&self) -> &'static [&'static str] {
         &["settings.json", TRUSTED_FOLDERS]
+    }
+
+    fn servers_file(&self, home: &Path) -> PathBuf {
+        self.hooks_file(home)
+    }
+
+    /// Gemini CLI keeps keys from a server that does not ask for them, and the flows that judge a
+    /// workflow's commands may need the provider's.
+    fn server_settings(&self) -> Vec<(&'static str, Value)> {
+        let env = json!({KEY_VARIABLE: format!("${KEY_VARIABLE}")});
+        vec![("env", env), ("timeout", (TOOL_TIMEOUT.as_secs() * 1000).into())]
     }
 
     /// Without a name, Gemini CLI shows the whole command while a hook runs.

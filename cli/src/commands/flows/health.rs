@@ -22,7 +22,7 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         true => ui.json(&health)?,
         false => tell(ui, &health),
     }
-    history.definitions.warn_of_lost(ui);
+    history.warn_of_gaps(ui);
     refuse_newer(too_new)
 }
 

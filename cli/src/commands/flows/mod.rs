@@ -4,8 +4,8 @@ mod approve;
 mod catalogue;
 mod diff;
 mod explain;
-mod log;
 mod health;
+mod log;
 pub mod new;
 pub mod reload;
 mod reload_all;
@@ -13,6 +13,7 @@ mod replay;
 mod revoke;
 mod run;
 mod runs;
+mod schema;
 mod show;
 mod sign;
 mod signers;
@@ -37,6 +38,7 @@ pub enum Command {
     Show(show::Args),
     New(new::Args),
     Catalogue(catalogue::Args),
+    Schema(schema::Args),
     Validate(validate::Args),
     Diff(diff::Args),
     Log(log::Args),
@@ -61,6 +63,7 @@ pub fn run(ui: &Ui, context: &Context, command: &Command) -> Result {
         Command::Show(args) => show::run(ui, context, args),
         Command::New(args) => new::run(ui, context, args),
         Command::Catalogue(args) => catalogue::run(ui, context, args),
+        Command::Schema(args) => schema::run(ui, context, args),
         Command::Validate(args) => validate::run(ui, context, args),
         Command::Diff(args) => diff::run(ui, context, args),
         Command::Log(args) => log::run(ui, context, args),
@@ -83,6 +86,8 @@ pub fn run(ui: &Ui, context: &Context, command: &Command) -> Result {
 fn no_such_flow(survey: &Survey<'_>, name: &str) -> CommandError {
     let names =
         survey.sets().into_iter().flat_map(|(_, set)| &set.members).map(|member| &*member.name);
+    let workflows = survey.sets().into_iter().flat_map(|(_, set)| &set.workflows);
+    let names = names.chain(workflows.map(|workflow| &*workflow.id));
     let hint = suggest::nearest(name.trim_end_matches(".toml"), names)
         .map_or("`nav flows status` lists them".to_owned(), |nearest| {
             format!("did you mean `{nearest}`?")

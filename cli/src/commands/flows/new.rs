@@ -1,7 +1,7 @@
 use clap::ArgGroup;
 use nav_engine::definition::is_flow_name;
 use nav_engine::{Files, suggest};
-use nav_store::sources::{GLOBAL_FLOWS, Saved, WORKSPACE_FLOWS};
+use nav_store::sources::{GLOBAL_FLOWS, GLOBAL_WORKFLOWS, Saved, WORKSPACE_FLOWS, WORKSPACE_WORKFLOWS};
 use serde_json::json;
 use toml_edit::{Array, Value};
 
@@ -9,8 +9,9 @@ use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
 use crate::host::catalogue::{ASK, DENY, TOOL_CALL};
 use crate::ui::Ui;
+use crate::workflows::starter;
 
-/// Write a new flow: a whole guard for a command, or a start to edit
+/// Write a whole guard for a command, a flow to edit, or a starter workflow
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("kind").required(true).multiple(true))]
 #[command(
@@ -31,6 +32,12 @@ pub struct Args {
     /// What the agent is told: why, and what to do instead
     #[arg(long, value_name = "TEXT")]
     note: Option<String>,
+    /// Write a workflow: implement, verify, review
+    #[arg(long, group = "kind", conflicts_with_all = ["on", "deny", "ask", "note"])]
+    workflow: bool,
+    /// What the workflow runs before review [default: what the project's files suggest]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["on", "deny", "ask", "note"])]
+    test: Option<String>,
     /// Put it in your global set, which applies in every directory
     #[arg(long)]
     global: bool,
@@ -40,28 +47,31 @@ pub struct Args {
 }
 
 pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
+    let kind = if args.workflow { "workflow" } else { "flow" };
     if !is_flow_name(&args.name) {
-        return Err(CommandError::failed(format!("`{}` cannot name a flow", args.name))
+        return Err(CommandError::failed(format!("`{}` cannot name a {kind}", args.name))
             .advise("use up to 64 lower-case letters, digits and `-`, a letter first"));
     }
     let text = match (args.on.as_deref(), args.deny.is_empty() && args.ask.is_empty()) {
-        (Some(trigger), true) => scaffold(context, args, trigger)?,
+        _ if args.workflow => workflow(ui, context, args)?,
+        (Some(trigger), true) => scaffold(context, &args.name, args.note.as_deref(), trigger)?,
         (None | Some(TOOL_CALL), _) => guard(args),
         (Some(_), false) => {
             let message = format!("--deny and --ask make a flow on `{TOOL_CALL}`; leave --on out");
             return Err(CommandError::new(Exit::Usage, message));
         }
     };
-    let (base, folder) = match args.global {
-        true => (&context.state()?.home().config, GLOBAL_FLOWS),
-        false => (&context.workspace().root, WORKSPACE_FLOWS),
+    let (base, flows, workflows) = match args.global {
+        true => (&context.state()?.home().config, GLOBAL_FLOWS, GLOBAL_WORKFLOWS),
+        false => (&context.workspace().root, WORKSPACE_FLOWS, WORKSPACE_WORKFLOWS),
     };
-    let file = format!("{folder}/{}.toml", args.name);
+    let (folder, extension) = if args.workflow { (workflows, "yaml") } else { (flows, "toml") };
+    let file = format!("{folder}/{}.{extension}", args.name);
     let (path, draft) = (base.join(&file), Files::from([(file, text.clone().into_bytes())]));
     let draft = Saved::draft(base, draft).load(&context.catalogue);
     if !draft.is_valid() {
         ui.mistakes(context, base, &draft);
-        return Err(CommandError::failed("the flow would not be valid, so it was not written"));
+        return Err(CommandError::failed(format!("the {kind} would not be valid, so it was not written")));
     }
     if path.symlink_metadata().is_ok() {
         return Err(CommandError::failed(format!("{} exists already", context.shown(&path)))
@@ -79,14 +89,42 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     Ok(())
 }
 
-fn scaffold(context: &Context, args: &Args, trigger: &str) -> Result<String> {
+fn workflow(ui: &Ui, context: &Context, args: &Args) -> Result<String> {
+    let root = &context.workspace().root;
+    let set = match args.global {
+        true => context.saved_global(),
+        false => Saved::workspace(root).load(&context.catalogue),
+    };
+    if let Some(other) = set.workflow(&args.name) {
+        let message = format!("the workflow `{}` exists already, in {}", args.name, other.path);
+        return Err(CommandError::failed(message).advise("edit it, or choose another name"));
+    }
+    let test = match args.test.as_deref().map(str::trim) {
+        Some("") => return Err(CommandError::new(Exit::Usage, "--test names no command")),
+        Some(given) => given,
+        None => starter::test_command(root).unwrap_or_else(|| {
+            let usual = starter::USUAL_TEST;
+            ui.warn(format!("nothing here shows how the tests are run, so it runs `{usual}`"));
+            ui.hint("edit its `executor`, or give the command with --test");
+            usual
+        }),
+    };
+    Ok(starter::text(&args.name, test))
+}
+
+/// A flow that only logs.
+pub fn scaffold(
+    context: &Context,
+    name: &str,
+    note: Option<&str>,
+    trigger: &str,
+) -> Result<String> {
     if context.catalogue.trigger(trigger).is_none() {
         let triggers = context.catalogue.triggers.iter().map(|trigger| &*trigger.name);
         let error = CommandError::failed(format!("unknown trigger `{trigger}`"));
         return Err(error.hint(suggest::hint(trigger, triggers)));
     }
-    let name = &args.name;
-    let text = literal(args.note.as_deref().unwrap_or(&format!("{name} ran")));
+    let text = literal(note.unwrap_or(&format!("{name} ran")));
     Ok(format!(
         r#"[flow]
 version = 1

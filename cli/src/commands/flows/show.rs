@@ -9,12 +9,15 @@ use crate::host::Location;
 use crate::survey::Survey;
 use crate::ui::Ui;
 
-/// Print a flow's definition, built-in ones too
+/// Print a flow's or workflow's definition, built-in ones too
 #[derive(clap::Args)]
 pub struct Args {
     name: String,
-    #[arg(long, value_enum, default_value = "toml")]
+    #[arg(long, value_enum, default_value = "source")]
     format: Format,
+    /// The workflow, where a flow has the same name
+    #[arg(long)]
+    workflow: bool,
     /// Print the version that runs, not the saved one
     #[arg(long)]
     running: bool,
@@ -25,7 +28,9 @@ pub struct Args {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
-    Toml,
+    /// Its file
+    #[value(alias = "toml", alias = "yaml")]
+    Source,
     /// A flowchart
     Mermaid,
 }
@@ -38,23 +43,36 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         };
         (survey.saved, survey.global) = (load(Location::Workspace)?, load(Location::Global)?);
     }
-    let mut sets = survey.sets().into_iter();
-    let found = sets.find_map(|(location, set)| Some((location, set, set.member(&args.name)?)));
-    let (location, set, member) = found.ok_or_else(|| no_such_flow(&survey, &args.name))?;
-    let text = match (args.format, &member.definition) {
-        (Format::Toml, _) => String::from_utf8_lossy(&set.files[&member.path]).into_owned(),
-        (Format::Mermaid, Some(definition)) => mermaid::draw(definition),
-        (Format::Mermaid, None) => {
+    let sets = || survey.sets().into_iter();
+    let flow = sets().filter(|_| !args.workflow).find_map(|(location, set)| {
+        let member = set.member(&args.name)?;
+        Some((location, set, &member.path, member.definition.as_ref().map(mermaid::draw)))
+    });
+    let workflow = || {
+        sets().find_map(|(location, set)| match set.workflow(&args.name) {
+            Some(it) => Some((location, set, &it.path, Some(mermaid::draw_workflow(it)))),
+            // A workflow that is not valid is known only by its file.
+            None => {
+                let file = format!("workflows/{}.yaml", args.name);
+                let fault = set.diagnostics.iter().find(|fault| fault.file.ends_with(&file))?;
+                set.files.get_key_value(&fault.file).map(|(path, _)| (location, set, path, None))
+            }
+        })
+    };
+    let (location, set, path, drawing) =
+        flow.or_else(workflow).ok_or_else(|| no_such_flow(&survey, &args.name))?;
+    let text = match args.format {
+        Format::Source => String::from_utf8_lossy(&set.files[path]).into_owned(),
+        Format::Mermaid => drawing.ok_or_else(|| {
             let message = format!("`{}` does not parse, so it cannot be drawn", args.name);
-            return Err(CommandError::failed(message).advise("run `nav flows validate`"));
-        }
+            CommandError::failed(message).advise("run `nav flows validate`")
+        })?,
     };
     if args.json {
-        let path =
-            (location != Location::Builtin).then(|| survey.base(location).join(&member.path));
+        let path = (location != Location::Builtin).then(|| survey.base(location).join(path));
         let path = path.as_ref().map(|path| path.to_string_lossy());
         return ui
-            .json(&json!({"name": member.name, "location": location, "path": path, "text": text}));
+            .json(&json!({"name": args.name, "location": location, "path": path, "text": text}));
     }
     ui.document(&text);
     Ok(())

@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use nav_engine::set::{flow_name, sibling, templates_named};
+use nav_engine::workflow::is_workflow_file;
 use nav_engine::{Files, Set};
 use nav_store::git::Commit;
 use nav_store::state::{Provenance, SetId};
@@ -37,6 +38,7 @@ pub struct Report {
     /// The workspace whose set runs here, if that is another.
     inherited_from: Option<String>,
     flows: Vec<Row>,
+    workflows: Vec<Row>,
     last_reload_error: Option<String>,
     damage: Vec<String>,
     warnings: Vec<String>,
@@ -109,7 +111,7 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
 pub fn report(survey: &Survey<'_>) -> Report {
     let judgement = survey.judge();
     let (root, trust) = (survey.base(Location::Workspace), judgement.standing);
-    let mut flows: Vec<Row> = Vec::new();
+    let (mut flows, mut workflows): (Vec<Row>, Vec<Row>) = Default::default();
     for (location, saved) in survey.sets() {
         let running = match location {
             Location::Builtin => saved.files.clone(),
@@ -124,6 +126,8 @@ pub fn report(survey: &Survey<'_>) -> Report {
             let trusted = location != Location::Workspace || trust == Standing::Trusted;
             flows.push(row(name, location, saved, &running, trusted, shadowed_by));
         }
+        let trusted = location != Location::Workspace || trust == Standing::Trusted;
+        add_workflows(&mut workflows, location, saved, &Set::load_workflows(running), trusted);
     }
     let saved = digest_of(&survey.saved);
     let layer = survey.running.workspace.as_ref();
@@ -156,6 +160,7 @@ pub fn report(survey: &Survey<'_>) -> Report {
             .filter(|layer| layer.origin != root)
             .map(|layer| layer.origin.display().to_string()),
         flows,
+        workflows,
         last_reload_error: reload_error(SetId::global()).or_else(|| reload_error(SetId::of(root))),
         damage: damage.collect::<BTreeSet<_>>().into_iter().collect(),
         warnings,
@@ -213,6 +218,41 @@ fn row(
     }
 }
 
+/// A file in which no workflow is valid stands for them.
+fn add_workflows(
+    rows: &mut Vec<Row>,
+    location: Location,
+    saved: &Set,
+    running: &Set,
+    trusted: bool,
+) {
+    let is_faulted = |path: &str| saved.diagnostics.iter().any(|fault| fault.file == path);
+    let all = || saved.workflows.iter().chain(&running.workflows);
+    let broken = saved.files.keys().filter(|path| is_workflow_file(path) && is_faulted(path));
+    let broken = broken.filter(|path| all().all(|workflow| workflow.path != **path));
+    for name in all().map(|workflow| &workflow.id).chain(broken).collect::<BTreeSet<_>>() {
+        let (is, runs) = (saved.workflow(name), running.workflow(name));
+        let winner = rows.iter().find(|row| row.name == *name && row.running != Running::None);
+        rows.push(Row {
+            name: name.clone(),
+            location,
+            trigger: None,
+            enabled: true,
+            saved: match is.or(runs) {
+                Some(it) if !is_faulted(&it.path) => is.map_or(Saved::Deleted, |_| Saved::Valid),
+                _ => Saved::Invalid,
+            },
+            trusted,
+            running: match (is, runs) {
+                (_, None) => Running::None,
+                (Some(is), Some(runs)) if is.definition() == runs.definition() => Running::Saved,
+                _ => Running::Earlier,
+            },
+            shadowed_by: winner.map(|winner| winner.location),
+        });
+    }
+}
+
 fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
     let layer = survey.running.workspace.as_ref();
     let short = |digest: Option<nav_trust::Digest>| {
@@ -267,12 +307,21 @@ fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
         ]
     }));
     ui.table(&rows);
+    if !report.workflows.is_empty() {
+        let mut rows =
+            vec![["WORKFLOW", "FROM", "STATE"].map(|it| Tone::Heading.paint(it)).to_vec()];
+        rows.extend(report.workflows.iter().map(|row| {
+            vec![row.name.as_str().into(), row.location.name().into(), state(row, report.older)]
+        }));
+        ui.say("");
+        ui.table(&rows);
+    }
+    let all = || report.flows.iter().chain(&report.workflows);
 
     report.warnings.iter().for_each(|warning| ui.warn(warning));
     report.signing.iter().for_each(|signing| signing.warn(ui));
     report.damage.iter().for_each(|damage| ui.note(Tone::Bad.paint("error") + ": " + damage));
-    let is_empty =
-        report.flows.iter().all(|row| row.location == Location::Builtin) && layer.is_none();
+    let is_empty = all().all(|row| row.location == Location::Builtin) && layer.is_none();
     let awaits_reload = |row: &Row| {
         let is_older = report.older && row.location == Location::Workspace;
         row.trusted && row.running != Running::Saved && !is_older
@@ -283,7 +332,7 @@ fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
         let review = "run `nav flows trust` to review the saved flows, then `nav flows reload`";
         let cure = report.signing.as_ref().and_then(Signing::cure);
         ui.hint(cure.map_or(review.to_owned(), |cure| format!("{cure}; or {review}")));
-    } else if report.flows.iter().any(awaits_reload) {
+    } else if all().any(awaits_reload) {
         ui.hint("run `nav flows reload`");
     } else if is_empty {
         ui.hint("run `nav init` for starter flows, or `nav flows new`");
@@ -306,7 +355,8 @@ fn state(row: &Row, is_older: bool) -> Text {
     match (row.running, row.shadowed_by) {
         (Running::None, _) => waiting,
         (Running::Saved, Some(winner)) => {
-            Tone::Faint.paint(format!("shadowed by the {winner} flow"))
+            let kind = if row.trigger.is_some() { "flow" } else { "workflow" };
+            Tone::Faint.paint(format!("shadowed by the {winner} {kind}"))
         }
         (Running::Earlier, Some(_)) => waiting + " · shadowed",
         (Running::Earlier, None) => waiting + " · an earlier version runs",

@@ -13,14 +13,14 @@ use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::ui::findings::{Finding, sarif};
 use crate::ui::{Tone, Ui, count};
-use crate::warnings::{self, Warning, old_spellings, unread};
+use crate::warnings::{self, Warning, unread};
 
 const CATALOGUE_BYTES: u64 = 32 << 20;
 
 /// Check definitions and report every mistake; needs no git, trust, provider or home
 #[derive(clap::Args)]
 pub struct Args {
-    /// Flow files, folders of them, or workspaces [default: this workspace and the global set]
+    /// Flow or workflow files, folders of them, or workspaces [default: this workspace and the global set]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Check against this catalogue, as printed by `nav flows catalogue`
@@ -61,6 +61,7 @@ struct Checked {
 struct Report {
     valid: bool,
     flows: usize,
+    workflows: usize,
     diagnostics: Vec<Diagnostic>,
     warnings: Vec<String>,
 }
@@ -116,13 +117,13 @@ fn in_git(context: &Context, stored: &Stored<'_>, catalogue: &Catalogue) -> Resu
 /// The set is sound without its manifest, but no signature can count.
 fn broken_manifest(root: &Path, bundle: Option<Bundle>) -> Option<Warning> {
     let Err(Objection::Manifest(predicate)) = bundle?.release() else { return None };
-    Some(Warning { path: root.join(MANIFEST), code: "manifest", predicate })
+    Some(Warning { path: root.join(MANIFEST), code: "manifest".into(), start: None, predicate })
 }
 
 impl Checked {
     fn add(&mut self, saved: Saved, catalogue: &Catalogue, warnings: Vec<Warning>) {
         let (base, set) = (saved.base.clone(), saved.load(catalogue));
-        self.warnings.extend(warnings.into_iter().chain(old_spellings(&base, &set)));
+        self.warnings.extend(warnings.into_iter().chain(warnings::of_set(&base, &set)));
         self.sets.push((base, set));
     }
 
@@ -138,6 +139,7 @@ impl Checked {
 
     fn print(&self, ui: &Ui, context: &Context, format: Format) -> Result {
         let flows = self.sets.iter().map(|(_, set)| set.members.len()).sum();
+        let workflows = self.sets.iter().map(|(_, set)| set.workflows.len()).sum();
         let valid = self.mistakes().next().is_none();
         let findings = || -> Vec<Finding> {
             let root = &context.workspace().root;
@@ -156,10 +158,14 @@ impl Checked {
                 };
                 let diagnostics = self.mistakes().map(placed).collect();
                 let warnings = self.warnings.iter().map(|warning| warning.text(context)).collect();
-                return ui.json(&Report { valid, flows, diagnostics, warnings });
+                return ui.json(&Report { valid, flows, workflows, diagnostics, warnings });
             }
         }
         match (valid, flows) {
+            (true, _) if workflows > 0 => {
+                let (flows, workflows) = (count(flows, "flow"), count(workflows, "workflow"));
+                ui.say(Tone::Good.paint(format!("{flows} and {workflows} valid.")));
+            }
             (true, 0) => ui.say("There are no flows to validate."),
             (true, _) => ui.say(Tone::Good.paint(format!("{} valid.", count(flows, "flow")))),
             (false, _) => {}
@@ -201,9 +207,11 @@ fn find(context: &Context, given: &Path) -> Result<(Saved, Vec<Warning>)> {
     })?;
     if !metadata.is_dir() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if !name.ends_with(".toml") {
-            let message =
-                format!("{} is not read as a flow: the name must end in .toml", given.display());
+        if !name.ends_with(".toml") && !name.ends_with(".yaml") {
+            let message = format!(
+                "{} is not read: the name must end in .toml, or .yaml for workflows",
+                given.display()
+            );
             return Err(CommandError::failed(message));
         }
         let folder = canonical(path.parent().unwrap_or(&path));

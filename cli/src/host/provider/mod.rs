@@ -16,7 +16,7 @@ use reqwest::header::HeaderValue;
 
 pub use self::sharing::SharedCall;
 
-const KEY_VARIABLE: &str = "INSTINCT_API_KEY";
+pub const KEY_VARIABLE: &str = "INSTINCT_API_KEY";
 
 #[derive(Clone)]
 pub struct Provider {

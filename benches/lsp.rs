@@ -1,0 +1,3 @@
+//! lsp
+
+pub fn run() {}

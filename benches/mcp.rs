@@ -1,0 +1,3 @@
+//! mcp
+
+pub fn run() {}

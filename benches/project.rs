@@ -1,0 +1,3 @@
+//! project
+
+pub fn run() {}

@@ -1,0 +1,3 @@
+//! studio
+
+pub fn run() {}

@@ -1,0 +1,26 @@
+use serde_json::json;
+
+use super::Which;
+use crate::error::Result;
+use crate::ui::Ui;
+use crate::workflows::Desk;
+
+/// End an instance where it stands, so that its phase no longer holds
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    instance: Which,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+    let id = args.instance.id(desk)?;
+    desk.cancel(&id)?;
+    if args.json {
+        return ui.json(&json!({"workflowId": id, "result": {"status": "cancelled"}}));
+    }
+    ui.say(format!("Cancelled {id}"));
+    Ok(())
+}

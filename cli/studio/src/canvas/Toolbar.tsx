@@ -1,0 +1,75 @@
+import { useReactFlow } from "@xyflow/react";
+import {
+  Keyboard,
+  Lock,
+  Maximize,
+  Network,
+  Plus,
+  Redo2,
+  SlidersHorizontal,
+  Undo2,
+  ZoomIn,
+  ZoomOut,
+} from "lucide-react";
+import { IconButton } from "../shell/parts";
+import { redo, undo } from "../state/draft";
+import { lockOf, TRIGGER, update, useStudio } from "../state/store";
+import { count } from "../util";
+
+export const FIT = { padding: { top: "64px", bottom: "32px", x: "24px" }, maxZoom: 1 } as const;
+
+export function Toolbar({ onAdd, onLayout }: { onAdd: () => void; onLayout: () => void }) {
+  const flow = useReactFlow();
+  const doc = useStudio((it) => it.doc);
+  const lock = lockOf(doc);
+  const errors = doc?.view.diagnostics ?? [];
+  const showError = () =>
+    update(lock ? { showsToml: true } : { selected: errors[0]?.node_id ?? TRIGGER });
+  return (
+    <>
+      <div className="tools top">
+        <div>
+          <button className="plain" aria-haspopup="menu" disabled={lock !== null} onClick={onAdd}>
+            <Plus /> Add node
+          </button>
+          <span className="rule" />
+          <IconButton icon={Undo2} label="Undo" disabled={!doc?.past.length} onClick={undo} />
+          <IconButton icon={Redo2} label="Redo" disabled={!doc?.future.length} onClick={redo} />
+          <IconButton
+            icon={Network}
+            label="Auto layout"
+            disabled={lock !== null}
+            onClick={onLayout}
+          />
+          <IconButton
+            icon={SlidersHorizontal}
+            label="Flow settings"
+            onClick={() => update({ selected: TRIGGER, showsToml: false })}
+          />
+        </div>
+        {lock && (
+          <span className="pill caution" role="note">
+            <Lock /> Canvas locked: {lock}
+          </span>
+        )}
+        {errors.length > 0 && (
+          <button className="pill bad" onClick={showError}>
+            {count(errors.length, "error")}
+          </button>
+        )}
+      </div>
+      <div className="tools bottom">
+        <div>
+          <IconButton icon={ZoomOut} label="Zoom out" onClick={() => void flow.zoomOut()} />
+          <IconButton icon={ZoomIn} label="Zoom in" onClick={() => void flow.zoomIn()} />
+          <IconButton icon={Maximize} label="Fit to view" onClick={() => void flow.fitView(FIT)} />
+          <IconButton
+            icon={Keyboard}
+            label="Keyboard shortcuts"
+            onClick={() => update({ dialog: "keys" })}
+          />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,86 @@
+import { CodeXml, Copy, Pencil, RefreshCw, Trash2 } from "lucide-react";
+import { discard, set } from "../state/draft";
+import { reload, save, standingOf } from "../state/sets";
+import { type Doc, lockOf, update, useStudio } from "../state/store";
+import type { Overview } from "../types";
+import { IconButton, Switch } from "./parts";
+
+export function Header({ overview: { status } }: { overview: Overview }) {
+  const doc = useStudio((it) => it.doc);
+  const showsToml = useStudio((it) => it.showsToml);
+  const isEdited = doc !== null && doc.text !== doc.saved;
+  const row = status.flows.find(
+    (row) => row.name === doc?.flow.name && row.location === doc.flow.loc,
+  );
+  const [tone, standing] = isEdited || !row ? ["accent", "unsaved"] : standingOf(row);
+  const awaitsReload = status.flows.some((row) => row.trusted && row.running !== "saved");
+  return (
+    <header className="header">
+      <div className="names">
+        <h1>{doc?.flow.name ?? "Flows"}</h1>
+        <small>{doc ? (doc.path ?? doc.readOnly) : status.workspace}</small>
+      </div>
+      {doc && (
+        <span className={`pill ${tone}`} data-testid="standing">
+          {standing}
+        </span>
+      )}
+      {isEdited && (
+        <button className="plain" onClick={discard}>
+          Discard
+        </button>
+      )}
+      <span className="spacer" />
+      {doc && (
+        <>
+          <FileActions doc={doc} />
+          <span className="rule" />
+          <button aria-pressed={showsToml} onClick={() => update({ showsToml: !showsToml })}>
+            <CodeXml /> TOML
+          </button>
+          <button
+            className={isEdited ? "primary" : undefined}
+            disabled={doc.readOnly !== null}
+            onClick={() => void save()}
+            title="Write the file (Ctrl+S). What runs does not change"
+          >
+            Save
+          </button>
+        </>
+      )}
+      <button
+        className={awaitsReload && !isEdited ? "primary" : undefined}
+        onClick={() => void reload()}
+        title="Run the saved flows. Other processes follow on their next event"
+      >
+        <RefreshCw /> Reload
+      </button>
+    </header>
+  );
+}
+
+function FileActions({ doc }: { doc: Doc }) {
+  if (doc.flow.loc === "builtin") {
+    return (
+      <button onClick={() => update({ dialog: "duplicate" })}>
+        <Copy /> Copy to edit
+      </button>
+    );
+  }
+  return (
+    <>
+      <Switch
+        label="Enabled"
+        checked={doc.drawn?.definition.flow.enabled ?? true}
+        disabled={lockOf(doc) !== null}
+        onChange={(enabled) => set(["flow", "enabled"], enabled)}
+      />
+      <span className="rule" />
+      <span className="group">
+        <IconButton icon={Pencil} label="Rename" onClick={() => update({ dialog: "rename" })} />
+        <IconButton icon={Copy} label="Duplicate" onClick={() => update({ dialog: "duplicate" })} />
+        <IconButton icon={Trash2} label="Delete" onClick={() => update({ dialog: "delete" })} />
+      </span>
+    </>
+  );
+}

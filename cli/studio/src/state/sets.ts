@@ -1,0 +1,85 @@
+// Saving, trusting and reloading.
+
+import { call, messageOf, Problem } from "../api";
+import type { Conflict, FlowRow } from "../types";
+import { changeDoc, followDisk } from "./draft";
+import { inTurn, state, tell, type Tone, update } from "./store";
+
+export async function refresh() {
+  try {
+    const overview = await call("overview", {});
+    const review = overview.status.trust === "trusted" ? null : await call("review", {});
+    update({ overview, review });
+  } catch (error) {
+    if (state().overview) throw error;
+    update({ trouble: messageOf(error) });
+  }
+}
+
+/** For when the user comes back from another window. A draft is left as it is. */
+export const catchUp = () =>
+  inTurn(async () => {
+    await refresh();
+    const { doc } = state();
+    if (doc && doc.text === doc.saved) await followDisk();
+  });
+
+/** With `over`, the draft replaces the version that the conflict showed. */
+export const save = (over?: Conflict) =>
+  inTurn(async () => {
+    const { doc } = state();
+    if (!doc || doc.text === doc.saved) return;
+    const draft = { flow: doc.flow, text: doc.text };
+    try {
+      const written = await call("save", {
+        draft,
+        revision: (over ?? doc).revision,
+        overwrite: over !== undefined,
+      });
+      await refresh().finally(() =>
+        changeDoc({ saved: draft.text, revision: written.revision ?? "" }),
+      );
+      update({ conflict: null, notice: null });
+      if (written.kept) tell("quiet", `Saved. The other version is kept in ${written.kept}`);
+    } catch (error) {
+      if (!(error instanceof Problem && error.conflict)) throw error;
+      update({ conflict: error.conflict });
+    }
+  });
+
+export const takeDiskVersion = () =>
+  inTurn(async () => {
+    const { doc } = state();
+    if (!doc) return;
+    const { kept } = await call("keep", { flow: doc.flow, text: doc.text });
+    await followDisk();
+    await refresh();
+    update({ conflict: null });
+    tell("quiet", `Undo brings your draft back. It is also kept in ${kept}`);
+  });
+
+export const trust = (digest: string) =>
+  inTurn(async () => {
+    const { succeeded, said } = await call("trust", { digest }).finally(refresh);
+    if (succeeded) tell("good", "Trusted. Nothing that runs has changed until you reload.");
+    else tell("bad", said);
+  });
+
+export const reload = () =>
+  inTurn(async () => {
+    const { succeeded, said } = await call("reload", {});
+    await refresh();
+    const { doc } = state();
+    const leftOut = doc && doc.text !== doc.saved ? "\nYour unsaved draft is not part of it." : "";
+    tell(succeeded ? "good" : "bad", said + leftOut);
+  });
+
+/** In the words of `nav flows status`. */
+export function standingOf(row: FlowRow): [Tone, string] {
+  if (row.saved === "invalid") return ["bad", "invalid"];
+  if (row.saved === "deleted") return ["caution", "deleted · still runs"];
+  if (row.running !== "saved")
+    return ["caution", row.trusted ? "saved · not reloaded" : "saved · not trusted"];
+  if (row.shadowed_by) return ["quiet", `shadowed by the ${row.shadowed_by} flow`];
+  return row.enabled ? ["good", "running"] : ["quiet", "disabled"];
+}

@@ -2,6 +2,8 @@
 
 #[path = "src/host/catalogue.rs"]
 mod catalogue;
+#[path = "src/host/family.rs"]
+mod family;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -11,9 +13,16 @@ use nav_engine::set::normalise;
 use nav_engine::{Files, Pack, Set};
 use nav_trust::Manifest;
 
+use self::family::Family;
+
 /// Everything that decides what a set compiles to.
-const COMPILER: [&str; 4] =
-    ["../engine/src", "../engine/shell/src", "../Cargo.lock", "src/host/catalogue.rs"];
+const COMPILER: [&str; 5] = [
+    "../engine/src",
+    "../engine/shell/src",
+    "../store/src/sources/navigator",
+    "../Cargo.lock",
+    "src/host/catalogue.rs",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -21,7 +30,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     if !builtins.is_valid() {
         return Err(format!("invalid built-in flows: {:#?}", builtins.diagnostics).into());
     }
-    fs::write(out.join("builtins.pack"), Pack::encode(builtins.flows())?)?;
+    let mut packs = String::new();
+    for family in Family::ALL {
+        let all = (0_u32..).zip(builtins.flows());
+        let (positions, flows): (Vec<_>, Vec<_>) =
+            all.filter(|(_, flow)| Family::of(&flow.name) == family).unzip();
+        let path = out.join(format!("{family:?}.pack"));
+        fs::write(&path, Pack::encode(flows)?)?;
+        packs += &format!("(include_bytes!({path:?}), &{positions:?}),");
+    }
+    fs::write(out.join("packs.rs"), format!("[{packs}]"))?;
     let text = |(path, bytes): (&String, &Vec<u8>)| {
         format!("({path:?}, {:?}),", String::from_utf8_lossy(bytes))
     };

@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use nav_engine::Set;
+use nav_store::sources::navigator::Local;
 use nav_store::sources::{GLOBAL_FLOWS, WORKSPACE_FLOWS};
 use nav_store::strays;
 
@@ -35,7 +36,8 @@ pub fn of_saved(context: &Context, saved: &Set, global: &Set) -> Vec<Warning> {
         let strays = strays::under(config, &global.files);
         warnings.extend(unread(context, strays, &config.join(GLOBAL_FLOWS)));
     }
-    warnings.extend(of_set(root, saved).chain(of_set(config, global)));
+    let local = Local::read(context.workspace(), saved).set;
+    warnings.extend(of_set(root, saved).chain(of_set(root, &local)).chain(of_set(config, global)));
     warnings
 }
 

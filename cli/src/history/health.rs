@@ -104,9 +104,10 @@ impl Health {
 /// The enabled flows that run here, each with whether it is enforced.
 fn running_flows(context: &Context) -> BTreeMap<String, bool> {
     let running = context.running();
-    let packs = running.layers().map(|layer| &layer.pack).chain(builtins::pack());
+    let gates = crate::host::gates::Gates::new(&running, context.home());
+    let on = builtins::entries().filter(|entry| gates.why_off(entry.name()).is_none());
     let mut winners = BTreeMap::new();
-    for entry in packs.flat_map(|pack| pack.entries()) {
+    for entry in running.layers().flat_map(|layer| layer.pack.entries()).chain(on) {
         winners.entry(entry.name()).or_insert(entry);
     }
     let flows = winners.into_values().filter_map(|entry| entry.flow().ok());

@@ -1,6 +1,6 @@
 //! The start of a session, a prompt and a stop. None of them can be refused.
 
-use nav_store::session::{Speaker, forget_old};
+use nav_store::session::{Latest, Speaker, forget_old};
 use serde_json::json;
 
 use super::Hook;
@@ -20,6 +20,7 @@ impl Hook {
     pub(super) fn at_start(&self) -> Answer {
         self.site.home().into_iter().for_each(forget_old);
         self.site.home().into_iter().for_each(nav_store::records::forget_old);
+        self.note_latest(None);
         self.with_notes(Answer { context: self.briefing(), ..self.with_notice() }, &[])
     }
 
@@ -40,6 +41,7 @@ impl Hook {
         };
         if author == "captain" {
             self.session.iter().for_each(|session| session.release(CONTINUED));
+            self.note_latest(None);
             answer.notices.extend(self.remember(Speaker::Captain, text));
             if !self.agent.restarts_after_compaction() {
                 answer.context = self.briefing();
@@ -52,7 +54,9 @@ impl Hook {
     pub(super) fn at_stop(&self) -> Answer {
         let text = self.agent.last_words(&self.payload).unwrap_or_default();
         self.remember(Speaker::Agent, text);
-        let end = json!({"turn_id": self.turn_id(), "text": text, "status": "completed"});
+        let id = self.turn_id();
+        self.note_latest(Some((&id, text)));
+        let end = json!({"turn_id": id, "text": text, "status": "completed"});
         self.with_notes(Answer::default(), &self.raise(TURN_END, end).effects)
     }
 
@@ -92,6 +96,16 @@ impl Hook {
         let notices =
             notice.iter().map(|notice| format!("nav: {}", escape_lines(notice))).collect();
         Answer { notices, ..Answer::default() }
+    }
+
+    /// Tells the language server of this session, and of the id and text of a turn that has ended.
+    fn note_latest(&self, turn: Option<(&str, &str)>) {
+        let is_wanted = || self.session.is_some() && self.site.has_editor_flows();
+        let Some(home) = self.site.home().filter(|_| is_wanted()) else { return };
+        let latest = Latest::of(home, self.site.log_root());
+        // An editor that misses this must not disturb the agent.
+        let _ = latest.note_caller(&self.caller);
+        let _ = turn.map(|(id, text)| latest.note_turn(&self.caller, id, text));
     }
 
     /// Keeps a turn for the `conversation.*` inputs, only where there are flows to read them. Gives a

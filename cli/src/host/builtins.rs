@@ -1,11 +1,16 @@
 //! The flows that come with the binary. The build script compiles them from `cli/builtins`.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
-use nav_engine::pack::PackError;
+use nav_engine::pack::{Entry, PackError};
 use nav_engine::{Catalogue, Files, Pack, Set};
 use nav_store::records::Builtins;
 use nav_trust::Digest;
+
+pub use super::family::Family;
+
+/// For each family: its pack, and the position of each of its flows among all the built-ins.
+const PACKS: [(&[u8], &[u32]); Family::ALL.len()] = include!(concat!(env!("OUT_DIR"), "/packs.rs"));
 
 const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/builtins.rs"));
 
@@ -18,11 +23,19 @@ pub fn digest() -> Option<Digest> {
     Digest::from_hex(DIGEST)
 }
 
-pub fn pack() -> Result<&'static Pack, &'static PackError> {
-    static PACK: LazyLock<Result<Pack, PackError>> = LazyLock::new(|| {
-        Pack::open(include_bytes!(concat!(env!("OUT_DIR"), "/builtins.pack")).as_slice())
-    });
-    PACK.as_ref()
+pub fn pack(family: Family) -> Result<&'static Pack, &'static PackError> {
+    static OPENED: [OnceLock<Result<Pack, PackError>>; PACKS.len()] =
+        [const { OnceLock::new() }; PACKS.len()];
+    OPENED[family as usize].get_or_init(|| Pack::open(PACKS[family as usize].0)).as_ref()
+}
+
+pub(super) fn positions(family: Family) -> &'static [u32] {
+    PACKS[family as usize].1
+}
+
+/// Every built-in, on or off.
+pub fn entries<'a>() -> impl Iterator<Item = Entry<'a>> {
+    Family::ALL.into_iter().flat_map(pack).flat_map(|pack| pack.entries())
 }
 
 pub fn set(catalogue: &Catalogue) -> Set {

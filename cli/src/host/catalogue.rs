@@ -22,7 +22,7 @@ pub const WAKE: &str = "wake";
 pub const ASK_PRIORITY: i64 = 1;
 
 const ALL: &[&str] = &["conversation", "diagnostics", "idle", MESSAGE, "save", TOOL_CALL, TURN_END];
-const EDITOR: &[&str] = &["conversation", "diagnostics", "idle", "save"];
+pub const EDITOR: &[&str] = &["conversation", "diagnostics", "idle", "save"];
 const TOOL: &[&str] = &[TOOL_CALL];
 
 /// Triggers and the payload fields that they share. A `?` marks an optional field.

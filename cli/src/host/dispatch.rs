@@ -5,6 +5,7 @@
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
+use std::time::Duration;
 
 use nav_engine::decision::Reply;
 use nav_engine::run::{Failure, Host, Request};
@@ -14,6 +15,9 @@ use nav_store::Home;
 use super::Occasion;
 use super::inputs::{Collected, Inputs};
 use super::provider::{Progress, Provider, SharedCall};
+
+/// How often a wait that can be withdrawn looks whether it was.
+const GLANCE: Duration = Duration::from_millis(25);
 
 pub struct Dispatch<'a> {
     /// `None` once taken.
@@ -78,20 +82,37 @@ impl<'a> Dispatch<'a> {
     /// Waits for the blocking runs, then takes every run that has ended.
     pub fn finish_blocking(&mut self) -> Vec<Run<'a>> {
         while self.unfinished().any(|flow| flow.blocking) {
-            self.wait();
+            self.wait(Duration::MAX);
         }
         self.take_ended()
     }
 
     /// Waits for at least one more run and takes it. `None` when all have been taken.
     pub fn finish_next(&mut self) -> Option<Vec<Run<'a>>> {
+        self.finish_next_with(|dispatch| dispatch.wait(Duration::MAX))
+    }
+
+    /// The same, but every run is cancelled soon after `withdrawn` turns true.
+    pub fn finish_next_unless(&mut self, withdrawn: &dyn Fn() -> bool) -> Option<Vec<Run<'a>>> {
+        self.finish_next_with(|it| if withdrawn() { it.cancel() } else { it.wait(GLANCE) })
+    }
+
+    /// Ends the unfinished runs. Nothing more is sent for them.
+    pub fn cancel(&mut self) {
+        self.unsent.clear();
+        let unfinished = self.runs.iter_mut().flatten().filter(|run| run.status().is_none());
+        unfinished.for_each(Run::cancel);
+        self.advance();
+    }
+
+    fn finish_next_with(&mut self, wait: impl Fn(&mut Self)) -> Option<Vec<Run<'a>>> {
         loop {
             let ended = self.take_ended();
             if !ended.is_empty() {
                 return Some(ended);
             }
             self.unfinished().next()?;
-            self.wait();
+            wait(self);
         }
     }
 
@@ -107,7 +128,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Starts what the runs asked for, and advances them on the first news or the first deadline.
-    fn wait(&mut self) {
+    fn wait(&mut self, longest: Duration) {
         let (sender, receiver) = self.news.take().unwrap_or_else(mpsc::channel);
         if let Some(work) = self.inputs.slow_work() {
             let sender = sender.clone();
@@ -116,7 +137,7 @@ impl<'a> Dispatch<'a> {
         self.send(&sender);
         let deadline = self.runs.iter().flatten().filter_map(Run::waits_until).min();
         let patience = deadline.unwrap_or_default().saturating_sub(self.inputs.elapsed());
-        match receiver.recv_timeout(patience) {
+        match receiver.recv_timeout(patience.min(longest)) {
             Ok(News::Input(collected)) => self.inputs.supply(collected),
             Ok(News::Call(call, progress)) => {
                 let replies = self.calls[call].share_out(progress);

@@ -93,8 +93,9 @@ impl<'a> Inputs<'a> {
     }
 
     fn collect(&self, name: &str) -> Collected {
-        let Occasion { caller, root, reach, .. } = self.occasion;
+        let Occasion { caller, root, reach, given, .. } = self.occasion;
         Ok(match name {
+            _ if given.contains_key(name) => given.get(name).cloned().into(),
             "session.host" => caller.host.clone().into(),
             "session.id" => caller.session.clone().into(),
             "session.agent" => caller.agent.clone().into(),

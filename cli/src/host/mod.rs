@@ -10,6 +10,8 @@ mod call;
 pub mod catalogue;
 mod dispatch;
 mod entry;
+mod family;
+pub mod gates;
 mod inputs;
 mod journal;
 mod occasion;
@@ -32,7 +34,7 @@ pub use self::journal::Journal;
 pub use self::occasion::{Occasion, new_id, provenance, run_id, short_id, timestamp};
 pub use self::outcome::{Effect, Outcome, is_objection};
 pub use self::site::{Location, Selection, Site};
-pub use self::upfront::inputs_upfront;
+pub use self::upfront::{input, inputs_upfront};
 
 /// No agent sends more than this in one event.
 pub const EVENT_BYTES: u64 = 16 << 20;

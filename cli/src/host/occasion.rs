@@ -1,5 +1,6 @@
 //! An event, with all that its host inputs are worked out from.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -29,6 +30,8 @@ pub struct Occasion {
     pub(super) reach: Reach,
     /// The host gave `paths` or `writes` itself.
     pub(super) names_its_paths: bool,
+    /// Host inputs that only the host which raised the event can know.
+    pub(super) given: BTreeMap<String, Value>,
 }
 
 impl Occasion {
@@ -57,7 +60,16 @@ impl Occasion {
         if let Some(script) = script {
             event = event.with_script(script);
         }
-        Self { id: new_id().0, event, caller, root: site.root.clone(), reach, names_its_paths }
+        let (root, given) = (site.root.clone(), BTreeMap::new());
+        Self { id: new_id().0, event, caller, root, reach, names_its_paths, given }
+    }
+
+    /// Gives the host input `name`, such as `editor.selection`. Null leaves it absent.
+    pub fn with_input(mut self, name: &str, value: Value) -> Self {
+        if !value.is_null() {
+            self.given.insert(name.to_owned(), value);
+        }
+        self
     }
 
     pub fn id(&self) -> Ulid {

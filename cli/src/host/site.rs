@@ -3,14 +3,17 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use nav_engine::pack::RuledOut;
-use nav_engine::{Event, Flow};
+use nav_engine::pack::{Entry, PackError, RuledOut};
+use nav_engine::{Event, Flow, Pack};
 use nav_store::records::{Screened, Sets};
 use nav_store::state::{Running, State};
 use nav_store::{Home, Workspace};
+use nav_trust::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::builtins;
+use super::builtins::{self, Family};
+use super::catalogue::{EDITOR, TOOL_CALL};
+use super::gates::Gates;
 use crate::error::cure;
 
 /// The layers, from the one that wins a name to the one that loses it.
@@ -89,37 +92,50 @@ impl Site {
         self.state.as_ref().is_none_or(|state| state.is_current(&self.running))
     }
 
+    pub fn gates(&self) -> Gates<'_> {
+        Gates::new(&self.running, self.home())
+    }
+
+    /// Whether any flow that runs here is about the editor.
+    pub fn has_editor_flows(&self) -> bool {
+        let mut entries = self.running.layers().flat_map(|layer| layer.pack.entries());
+        entries.any(|entry| EDITOR.iter().any(|trigger| entry.listens_to(trigger)))
+            || self.gates().has_editor()
+    }
+
     pub fn select(&self, event: &Event) -> Selection<'_> {
         let mut selection = Selection::default();
-        let [workspace, global] = [&self.running.workspace, &self.running.global].map(|layer| {
-            layer.as_ref().map(|layer| (&layer.pack, layer.digest, layer.damage.is_none()))
-        });
-        let broken = |error: &dyn fmt::Display| format!("{error}. To cure it, reinstall nav.");
-        let builtin = builtins::pack().map_err(|error| selection.faults.push(broken(error)));
-        let layers = [workspace, global, builtin.ok().map(|pack| (pack, builtins::digest(), true))];
+        let layers = [&self.running.workspace, &self.running.global];
+        // A winner hides the others even while it is disabled.
+        let is_hidden = |depth: usize, name: &str| {
+            let mut above =
+                layers[..depth].iter().copied().flatten().flat_map(|it| it.pack.entries());
+            above.any(|winner| winner.name() == name)
+        };
         for (depth, layer) in layers.into_iter().enumerate() {
-            let Some((pack, digest, is_whole)) = layer else { continue };
-            let (mut skipped, mut unmatched) = (0, 0);
-            for (position, entry) in (0..).zip(pack.entries()) {
-                if let Some(why) = entry.ruled_out(event) {
-                    // With a flow missing from the pack, positions are not those of the files.
-                    let bit = u64::from(is_whole).unbounded_shl(position);
-                    skipped |= if why == RuledOut::WhenFalse { bit } else { 0 };
-                    unmatched |= if why == RuledOut::NoMatch { bit } else { 0 };
-                    continue;
-                }
-                // A winner hides the others even while it is disabled.
-                let mut above =
-                    layers[..depth].iter().flatten().flat_map(|(pack, ..)| pack.entries());
-                if above.any(|winner| winner.name() == entry.name()) {
-                    continue;
-                }
-                match entry.flow() {
-                    Ok(flow) => selection.flows.push(flow),
-                    Err(error) => selection.faults.push(broken(&error)),
+            let Some(layer) = layer else { continue };
+            selection.sets[depth] = layer.digest.map(unscreened);
+            // With a flow missing from the pack, positions are not those of the files.
+            let first = if layer.damage.is_none() { 0 } else { u64::BITS };
+            for (position, entry) in (first..).zip(layer.pack.entries()) {
+                selection
+                    .consider(event, (depth, position), entry, || is_hidden(depth, entry.name()));
+            }
+        }
+        let (gates, depth) = (self.gates(), layers.len());
+        selection.sets[depth] = builtins::digest().map(unscreened);
+        for family in Family::ALL.into_iter().filter(|it| gates.may_open(*it, event.trigger())) {
+            let pack = builtins::pack(family).map_err(|error| selection.faults.push(broken(error)));
+            let entries = pack.into_iter().flat_map(Pack::entries);
+            for (position, entry) in builtins::positions(family).iter().zip(entries) {
+                let is_off = || gates.why_off(entry.name()).is_some();
+                // A tool call reads no switch for a flow that its screen rules out anyway.
+                if event.trigger() == TOOL_CALL || (entry.listens_to(event.trigger()) && !is_off())
+                {
+                    let is_out = || is_hidden(depth, entry.name()) || is_off();
+                    selection.consider(event, (depth, *position), entry, is_out);
                 }
             }
-            selection.sets[depth] = digest.map(|digest| Screened { digest, skipped, unmatched });
         }
         selection.flows.sort_by_key(|flow| &flow.name);
         selection.faults.extend(self.damage());
@@ -132,4 +148,34 @@ impl Site {
         let (damage, origin) = (layer.damage.as_ref()?, layer.origin.display());
         Some(format!("The flows of {origin} cannot run: {damage}. To cure it, {}.", cure(damage)))
     }
+}
+
+impl<'a> Selection<'a> {
+    /// Takes in the flow at `position` in the layer at `depth`, unless it need not run or `is_out`.
+    fn consider(
+        &mut self,
+        event: &Event,
+        (depth, position): (usize, u32),
+        entry: Entry<'a>,
+        is_out: impl FnOnce() -> bool,
+    ) {
+        let bit = 1_u64.unbounded_shl(position);
+        match (entry.ruled_out(event), &mut self.sets[depth]) {
+            (Some(RuledOut::WhenFalse), Some(set)) => set.skipped |= bit,
+            (Some(RuledOut::NoMatch), Some(set)) => set.unmatched |= bit,
+            (None, _) if !is_out() => match entry.flow() {
+                Ok(flow) => self.flows.push(flow),
+                Err(error) => self.faults.push(broken(&error)),
+            },
+            _ => {}
+        }
+    }
+}
+
+fn unscreened(digest: Digest) -> Screened {
+    Screened { digest, skipped: 0, unmatched: 0 }
+}
+
+fn broken(error: &PackError) -> String {
+    format!("{error}. To cure it, reinstall nav.")
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use nav_engine::Event;
 use nav_engine::run::Proposal;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -17,37 +18,44 @@ pub const NONE: &str = "none";
 /// Payload fields that only tell events apart, and so may be left out.
 pub const IDS: [&str; 3] = ["call_id", "command_id", "turn_id"];
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a case")]
 pub struct Case {
+    /// Names the case in reports.
     pub name: String,
+    /// A shell command, as a `bash` tool call. It is never run.
     pub command: Option<String>,
+    /// The event, for a case with a `payload`.
     pub trigger: Option<String>,
+    /// The event's fields.
     pub payload: Option<Map<String, Value>>,
     /// Where the call is made, relative to the workspace.
     #[serde(default)]
     pub dir: String,
+    /// Host inputs, by reference.
     #[serde(default)]
     pub inputs: Map<String, Value>,
-    /// By flow, then by node.
+    /// What the provider would answer, by flow and then by node.
     #[serde(default)]
     pub answers: BTreeMap<String, Map<String, Value>>,
+    /// The verdict that must come of it, or `none`.
     pub verdict: Option<String>,
     /// The flow that must give the verdict.
     pub flow: Option<String>,
     /// The verdict of the flows that have `enforce = false`.
     pub trial: Option<String>,
+    /// All the effects that must come of it.
     pub effects: Option<Vec<Effect>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "an effect is an action's name, or { action, flow, params }")]
 pub enum Effect {
     Named(String),
     Detailed(DetailedEffect),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DetailedEffect {
     action: String,

@@ -6,6 +6,7 @@ mod file;
 mod judge;
 mod recorded;
 
+pub use self::case::Case;
 pub use self::file::TestFile;
 pub use self::judge::{Judged, judge};
 pub use self::recorded::case_of;

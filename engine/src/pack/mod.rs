@@ -19,8 +19,10 @@ pub struct PackError(#[from] postcard::Error);
 
 #[derive(Debug, Default)]
 pub struct Pack {
-    /// A [`Stored`] for each flow, one after another.
+    /// The settings, if any, and then a [`Stored`] for each flow, one after another.
     bytes: Cow<'static, [u8]>,
+    /// Where the flows start.
+    first: usize,
     decoded: Vec<OnceLock<Box<Flow>>>,
 }
 
@@ -58,7 +60,15 @@ pub enum RuledOut {
 
 impl Pack {
     pub fn encode<'a>(flows: impl IntoIterator<Item = &'a Flow>) -> Result<Vec<u8>, PackError> {
-        flows.into_iter().try_fold(Vec::new(), |bytes, flow| {
+        Self::encode_with(None, flows)
+    }
+
+    /// `settings` is whatever else the host needs of the set at an event.
+    pub fn encode_with<'a>(
+        settings: Option<&str>,
+        flows: impl IntoIterator<Item = &'a Flow>,
+    ) -> Result<Vec<u8>, PackError> {
+        flows.into_iter().try_fold(postcard::to_stdvec(&settings)?, |bytes, flow| {
             let (gate, screen) = (gate::encode(flow)?, screen::encode(flow)?);
             let nameless = Flow { name: String::new(), trigger: String::new(), ..flow.clone() };
             let stored = Stored {
@@ -78,13 +88,19 @@ impl Pack {
     /// `bytes` must come from [`Pack::encode`] in this same build.
     pub fn open(bytes: impl Into<Cow<'static, [u8]>>) -> Result<Self, PackError> {
         let bytes = bytes.into();
-        let count = items::decode::<Stored<'_>>(&bytes).try_fold(0, |n, e| e.map(|_| n + 1))?;
-        Ok(Self { bytes, decoded: (0..count).map(|_| OnceLock::new()).collect() })
+        let (_, flows) = postcard::take_from_bytes::<Option<&[u8]>>(&bytes)?;
+        let count = items::decode::<Stored<'_>>(flows).try_fold(0, |n, e| e.map(|_| n + 1))?;
+        let first = bytes.len() - flows.len();
+        Ok(Self { bytes, first, decoded: (0..count).map(|_| OnceLock::new()).collect() })
+    }
+
+    pub fn settings(&self) -> Option<&str> {
+        postcard::from_bytes(&self.bytes[..self.first]).ok()?
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
         // `open` has read every entry once, so none can fail to read here.
-        let stored = items::decode(&self.bytes).flatten();
+        let stored = items::decode(&self.bytes[self.first..]).flatten();
         stored.zip(&self.decoded).map(|(stored, decoded)| Entry { stored, decoded })
     }
 }

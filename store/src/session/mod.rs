@@ -3,6 +3,7 @@
 //! An agent runs several hooks at once and none may wait, so each fact has a file of its own that is
 //! replaced whole or claimed by creating it. Nothing here is locked or synced.
 
+mod latest;
 mod notes;
 
 use std::fs::{self, OpenOptions};
@@ -17,6 +18,7 @@ use nav_trust::format::Format;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::latest::{EndedTurn, Latest};
 pub use self::notes::{Note, Posted};
 use crate::files::{self, Durability};
 use crate::{Damage, DamageKind, Home, Result};

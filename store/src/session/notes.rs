@@ -12,6 +12,7 @@ use crate::Result;
 use crate::files::{self, UNFINISHED};
 
 const FOLDER: &str = "notes";
+const WAKE: &str = "wake";
 const WAKE_COOLDOWN: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,10 +51,16 @@ impl Session {
         fs::remove_file(self.folder.join(&posted.name)).ok().map(|()| posted.note)
     }
 
+    /// `None` if it was never woken.
+    pub fn since_wake(&self) -> Option<Duration> {
+        let woken = fs::metadata(self.folder.join(WAKE)).ok().filter(|woken| woken.len() > 0)?;
+        woken.modified().ok()?.elapsed().ok()
+    }
+
     /// Starts the cooldown, unless it is running. With nowhere to keep it, every wake passes.
     pub fn may_wake(&self) -> bool {
         let _ = files::create_private_dir(&self.folder);
-        let path = self.folder.join("wake");
+        let path = self.folder.join(WAKE);
         let Ok(mut file) = files::open_private(&path, OpenOptions::new().create(true).append(true))
         else {
             return true;
@@ -62,9 +69,7 @@ impl Session {
         if FileExt::try_lock(&file).is_err() {
             return false;
         }
-        let woken = file.metadata().ok().filter(|metadata| metadata.len() > 0);
-        let since = woken.and_then(|metadata| metadata.modified().ok()?.elapsed().ok());
-        let is_cool = since.is_none_or(|since| since >= WAKE_COOLDOWN);
+        let is_cool = self.since_wake().is_none_or(|since| since >= WAKE_COOLDOWN);
         if is_cool {
             let _ = file.write_all(b"\n");
         }

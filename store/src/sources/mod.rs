@@ -4,6 +4,7 @@
 //! can change between a check and its use.
 
 mod conflicts;
+pub mod navigator;
 mod selection;
 pub mod signatures;
 pub(crate) mod source;
@@ -25,7 +26,6 @@ pub const WORKSPACE_WORKFLOWS: &str = ".withnav/workflows";
 pub const GLOBAL_WORKFLOWS: &str = "workflows";
 /// The built-in flow that keeps agents away from `nav`. A repository must not be able to replace it.
 pub const PROTECTION: &str = "protect-nav";
-const NAVIGATOR_CONFIG: &str = ".agent/.nav-config.json";
 /// The entries at the top of a workspace that hold all of its set.
 pub(crate) const TOP_FOLDERS: [&str; 2] = [".agent", crate::workspace::DEFINITIONS];
 
@@ -49,7 +49,7 @@ impl Saved {
         let mut selection = Selection::new(source);
         selection.add_flows(WORKSPACE_FLOWS);
         selection.add_folder(WORKSPACE_WORKFLOWS, ".yaml");
-        selection.add_if_present(NAVIGATOR_CONFIG);
+        selection.add_if_present(navigator::CONFIG);
         selection.finish(root)
     }
 
@@ -92,6 +92,9 @@ impl Saved {
 
     pub fn load(self, catalogue: &Catalogue) -> Set {
         let mut set = Set::load(self.files, catalogue);
+        if let Some(config) = set.files.get(navigator::CONFIG).cloned() {
+            navigator::Checked::of(navigator::CONFIG, &config).report(&mut set);
+        }
         for found in set.files.iter().filter_map(|(path, bytes)| conflicts::conflict(path, bytes)) {
             // Whatever else is wrong with the file follows from that.
             set.diagnostics.retain(|other| other.file != found.file);

@@ -49,6 +49,9 @@ pub(super) struct Entry {
     pub since: u64,
     /// `None` if a set ran here, but which one could not be verified.
     pub snapshot: Option<Snapshot>,
+    /// What `.nav-config.local.json` said at the reload.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub local: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,11 @@ pub(super) enum Role {
 impl Entry {
     pub fn digest(&self) -> Option<Digest> {
         self.snapshot.as_ref().map(|snapshot| snapshot.digest)
+    }
+
+    /// All that decides what runs.
+    pub fn content(&self) -> (Option<Digest>, Option<&str>) {
+        (self.digest(), self.local.as_deref())
     }
 }
 
@@ -154,6 +162,6 @@ impl State {
         let claimed = file.ok().and_then(|(file, _)| SET.peek::<Entry>(&file).ok());
         let place =
             claimed.and_then(|entry| entry.place).filter(|place| SetId::of(&place.root) == id);
-        Entry { id, place, since: 0, snapshot: None }
+        Entry { id, place, since: 0, snapshot: None, local: None }
     }
 }

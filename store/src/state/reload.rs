@@ -9,6 +9,7 @@ use nav_trust::{Approvals, Digest, Judgement, Manifest, Standing};
 use super::generation::{Entry, Generation, Place, Role};
 use super::{Proposal, Provenance, Published, SetId, Writer};
 use crate::git::{self, Commit, Repository};
+use crate::sources::navigator::Local;
 use crate::workspace::{Kind, canonical};
 use crate::{Error, Result, Workspace};
 
@@ -125,7 +126,9 @@ impl<'w> Reload<'_, 'w> {
         if set.files.is_empty() && self.next.at(&workspace.root).is_none() {
             return Ok(());
         }
-        self.put(id, Some(Place::of(workspace)), set)?;
+        let local = Local::read(workspace, set);
+        refuse_invalid(&local.set)?;
+        self.put(id, Some(Place::of(workspace)), set, local.settings)?;
         // A repository that cannot be read must not stand in the way of its guards.
         let found = match commit {
             Some(_) => Some(Provenance { digest, commit, is_committed: true }),
@@ -141,7 +144,7 @@ impl<'w> Reload<'_, 'w> {
     }
 
     pub fn publish(mut self) -> Result<Published> {
-        self.put(SetId::global(), None, self.global)?;
+        self.put(SetId::global(), None, self.global, None)?;
         for snapshot in self.next.sets.iter_mut().filter_map(|entry| entry.snapshot.as_mut()) {
             self.writer.refresh(snapshot)?;
         }
@@ -164,25 +167,35 @@ impl<'w> Reload<'_, 'w> {
             .or_else(|| self.writer.state.read_provenance(entry.id, entry.digest()?))
     }
 
-    fn put(&mut self, id: SetId, place: Option<Place>, set: &Set) -> Result<()> {
+    fn put(
+        &mut self,
+        id: SetId,
+        place: Option<Place>,
+        set: &Set,
+        local: Option<String>,
+    ) -> Result<()> {
         let next = &mut self.next;
-        if let Some(first) = set.diagnostics.first() {
-            let (path, message) = (first.file.clone().into(), first.message.clone());
-            return Err(Error::Invalid { path, message });
-        }
+        refuse_invalid(set)?;
         // An empty set has an entry only where it must hide the set that a worktree would inherit.
         if set.files.is_empty() && place.as_ref().is_none_or(|place| place.role == Role::Main) {
             next.sets.retain(|entry| entry.id != id);
             return Ok(());
         }
         let snapshot = self.writer.keep_compiled(set)?;
-        let kept = next.entry(id).filter(|entry| entry.digest() == Some(snapshot.digest));
+        let kept = next
+            .entry(id)
+            .filter(|entry| entry.content() == (Some(snapshot.digest), local.as_deref()));
         let since = kept.map_or(next.number + 1, |entry| entry.since);
-        let entry = Entry { id, place, since, snapshot: Some(snapshot) };
+        let entry = Entry { id, place, since, snapshot: Some(snapshot), local };
         match next.sets.iter_mut().find(|old| old.id == id) {
             Some(old) => *old = entry,
             None => next.sets.push(entry),
         }
         Ok(())
     }
+}
+
+fn refuse_invalid(set: &Set) -> Result<()> {
+    let Some(first) = set.diagnostics.first() else { return Ok(()) };
+    Err(Error::Invalid { path: first.file.clone().into(), message: first.message.clone() })
 }

@@ -9,6 +9,7 @@ use super::generation::{Entry, GENERATION, Generation};
 use super::{SetId, State};
 use crate::files::read_private;
 use crate::sources::Saved;
+use crate::sources::navigator::Config;
 use crate::{Damage, DamageKind, Workspace};
 
 /// The published sets that apply in one place, all from one generation.
@@ -31,6 +32,19 @@ pub struct Layer {
     pub pack: Pack,
     /// Why flows that should run here are not in `pack`.
     pub damage: Option<Damage>,
+    local: Option<String>,
+}
+
+impl Layer {
+    /// Whether the set holds `.nav-config.json`.
+    pub fn has_navigator(&self) -> bool {
+        self.pack.settings().is_some()
+    }
+
+    /// That file with the local one over it, as they were at the reload.
+    pub fn navigator(&self) -> Option<Config> {
+        Some(Config::layered([self.pack.settings()?].into_iter().chain(self.local.as_deref())))
+    }
 }
 
 /// The content of the generation file, which changes with every change to what runs.
@@ -150,6 +164,7 @@ impl State {
                 digest: entry.snapshot.as_ref().map(|snapshot| snapshot.digest),
                 pack,
                 damage,
+                local: entry.local.clone(),
             }
         };
         let nearest = dirs.iter().find_map(|dir| generation.nearest(dir));

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use nav_engine::pack::PackError;
 use nav_engine::{Files, Pack, Set};
 use nav_trust::format::{Format, FormatError};
 use nav_trust::{Digest, Manifest};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::State;
 use crate::files::read_private;
+use crate::sources::navigator;
 use crate::{Damage, DamageKind, Result};
 
 const SOURCE: Format = Format { kind: "snapshot", version: 1 };
@@ -21,6 +23,10 @@ pub(super) struct Snapshot {
     pub build: String,
     /// Of the compiled file.
     pub compiled: Digest,
+}
+
+pub(super) fn compile(set: &Set) -> Result<Vec<u8>, PackError> {
+    Pack::encode_with(navigator::settings(&set.files).as_deref(), set.flows())
 }
 
 pub(crate) fn encode_source(files: &Files) -> Result<Vec<u8>> {
@@ -73,7 +79,7 @@ impl State {
             |why| Damage::new(&self.source_path(snapshot.digest), DamageKind::Refused(why));
         let invalid =
             set.diagnostics.first().map(|first| format!("{}: {}", first.file, first.message));
-        match Pack::encode(set.flows()).and_then(Pack::open) {
+        match compile(&set).and_then(Pack::open) {
             Ok(pack) => (pack, invalid.map(refused)),
             Err(error) => (Pack::default(), Some(refused(error.to_string()))),
         }

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use fs4::FileExt;
-use nav_engine::{Files, Pack, Set};
+use nav_engine::{Files, Set};
 use nav_trust::{Approvals, Digest, LocalKey, Manifest, Team};
 
 use super::generation::{Entry, GENERATION, Generation, SET, main_root};
-use super::snapshots::{Snapshot, encode_source};
+use super::snapshots::{Snapshot, compile, encode_source};
 use super::{Proposal, RELOAD_ERROR, SetId, State, TRUST};
 use crate::error::IoContext;
 use crate::files::{self, Durability, UNFINISHED, read_private};
@@ -224,7 +224,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn keep_compiled(&mut self, set: &Set) -> Result<Snapshot> {
-        let compiled = Pack::encode(set.flows())?;
+        let compiled = compile(set)?;
         let (digest, build) = (self.keep_source(set)?, self.state.build.id.to_owned());
         let snapshot = Snapshot { digest, build, compiled: Digest::of(&compiled) };
         self.write(&self.state.compiled_path(&snapshot), &compiled, true)?;
@@ -246,8 +246,9 @@ impl Writer<'_> {
 
     pub(super) fn commit(&mut self, mut next: Generation) -> Result<Published> {
         let (state, key, global) = (self.state, self.key.public(), SetId::global());
-        let differs =
-            |id| self.generation.entry(id).map(Entry::digest) != next.entry(id).map(Entry::digest);
+        let differs = |id| {
+            self.generation.entry(id).map(Entry::content) != next.entry(id).map(Entry::content)
+        };
         let mut ids = self.generation.sets.iter().chain(&next.sets).map(|entry| entry.id);
         let (global_changed, workspace_changed) =
             (differs(global), ids.any(|id| id != global && differs(id)));

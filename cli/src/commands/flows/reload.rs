@@ -1,7 +1,9 @@
 use std::path::Path;
 
 use nav_engine::Set;
+use nav_store::Workspace;
 use nav_store::git::Commit;
+use nav_store::sources::navigator::Local;
 use nav_store::state::{SetId, Writer};
 use nav_trust::Standing;
 use serde::Serialize;
@@ -71,11 +73,10 @@ pub(super) fn publish_from(
     let mut reload = writer.reload(global)?;
     let offer = reload.weigh(workspace, &survey.saved);
     let (trust, id) = (offer.judgement().standing, SetId::of(&workspace.root));
-    let check = |id, base, set| is_valid(ui, context, reload.writer(), id, base, set);
-    let is_global_valid = check(SetId::global(), context.global_base(), global)?;
-    if (trust == Standing::Trusted && !check(id, &workspace.root, &survey.saved)?)
-        || !is_global_valid
-    {
+    let is_global_valid =
+        is_valid(ui, context, reload.writer(), SetId::global(), context.global_base(), global)?;
+    let is_sound = || is_workspace_valid(ui, context, reload.writer(), workspace, &survey.saved);
+    if (trust == Standing::Trusted && !is_sound()?) || !is_global_valid {
         return Err(invalid());
     }
 
@@ -124,6 +125,20 @@ pub(super) fn is_valid(
     let first = set.diagnostics.first().map(|first| format!("{}: {}", first.file, first.message));
     writer.note_reload_error(id, first.as_deref())?;
     Ok(set.is_valid())
+}
+
+/// The same for a workspace's set and its local config.
+pub(super) fn is_workspace_valid(
+    ui: &Ui,
+    context: &Context,
+    writer: &Writer<'_>,
+    workspace: &Workspace,
+    set: &Set,
+) -> Result<bool> {
+    let root = &workspace.root;
+    let check = |set| is_valid(ui, context, writer, SetId::of(root), root, set);
+    let local = Local::read(workspace, set);
+    Ok(check(set)? && check(&local.set)?)
 }
 
 pub(super) fn invalid() -> CommandError {

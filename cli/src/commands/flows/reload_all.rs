@@ -7,7 +7,7 @@ use nav_store::state::{Reload, SetId};
 use nav_trust::Standing;
 use serde::Serialize;
 
-use super::reload::{invalid, is_valid, tell_set_aside};
+use super::reload::{invalid, is_valid, is_workspace_valid, tell_set_aside};
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
 use crate::survey::digest_of;
@@ -83,7 +83,7 @@ fn consider(
         Standing::Revoked => Outcome::Revoked,
         _ if reload.is_older(workspace, digest) => Outcome::Older,
         Standing::Trusted
-            if !is_valid(ui, context, reload.writer(), SetId::of(root), root, saved)? =>
+            if !is_workspace_valid(ui, context, reload.writer(), workspace, saved)? =>
         {
             Outcome::Invalid
         }

@@ -11,6 +11,8 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result, cure};
 use crate::host::Location;
+use crate::host::builtins::Family;
+use crate::host::gates::Gates;
 use crate::survey::{Survey, digest_of};
 use crate::ui::record::spoken;
 use crate::ui::signing::Signing;
@@ -78,6 +80,9 @@ struct Row {
     running: Running,
     /// The layer whose flow of this name runs instead.
     shadowed_by: Option<Location>,
+    /// Why a built-in flow does not run here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    off: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -112,6 +117,7 @@ pub fn report(survey: &Survey<'_>) -> Report {
     let judgement = survey.judge();
     let (root, trust) = (survey.base(Location::Workspace), judgement.standing);
     let (mut flows, mut workflows): (Vec<Row>, Vec<Row>) = Default::default();
+    let gates = Gates::new(&survey.running, survey.context.home());
     for (location, saved) in survey.sets() {
         let running = match location {
             Location::Builtin => saved.files.clone(),
@@ -124,7 +130,8 @@ pub fn report(survey: &Survey<'_>) -> Report {
                 flows.iter().filter(|row| row.name == name && row.running != Running::None);
             let shadowed_by = winners.next().map(|winner| winner.location);
             let trusted = location != Location::Workspace || trust == Standing::Trusted;
-            flows.push(row(name, location, saved, &running, trusted, shadowed_by));
+            let off = (location == Location::Builtin).then(|| gates.why_off(name)).flatten();
+            flows.push(Row { off, ..row(name, location, saved, &running, trusted, shadowed_by) });
         }
         let trusted = location != Location::Workspace || trust == Standing::Trusted;
         add_workflows(&mut workflows, location, saved, &Set::load_workflows(running), trusted);
@@ -215,6 +222,7 @@ fn row(
         trusted,
         running,
         shadowed_by,
+        off: None,
     }
 }
 
@@ -249,6 +257,7 @@ fn add_workflows(
                 _ => Running::Earlier,
             },
             shadowed_by: winner.map(|winner| winner.location),
+            off: None,
         });
     }
 }
@@ -298,14 +307,25 @@ fn print(ui: &Ui, survey: &Survey<'_>, report: &Report) {
     ui.say("");
     let mut rows =
         vec![["FLOW", "FROM", "TRIGGER", "STATE"].map(|title| Tone::Heading.paint(title)).to_vec()];
-    rows.extend(report.flows.iter().map(|row| {
-        vec![
-            row.name.as_str().into(),
-            row.location.name().into(),
-            row.trigger.as_deref().unwrap_or("-").into(),
-            state(row, report.older),
-        ]
-    }));
+    // Built-ins that are all off for one reason would only crowd out the flows that run.
+    let is_alike = |one: &Row, next: &Row| {
+        one.off.is_some() && one.off == next.off && Family::of(&one.name) == Family::of(&next.name)
+    };
+    for alike in report.flows.chunk_by(is_alike) {
+        let Some(row) = alike.first() else { continue };
+        let family = Family::of(&row.name);
+        let of_family =
+            |row: &&Row| row.location == Location::Builtin && Family::of(&row.name) == family;
+        let line = |name: &str, trigger: Option<&str>, row: &Row| {
+            let trigger = trigger.unwrap_or("-");
+            vec![name.into(), row.location.name().into(), trigger.into(), state(row, report.older)]
+        };
+        if alike.len() > 1 && alike.len() == report.flows.iter().filter(of_family).count() {
+            rows.push(line(&format!("{}*", family.prefix()), None, row));
+        } else {
+            rows.extend(alike.iter().map(|row| line(&row.name, row.trigger.as_deref(), row)));
+        }
+    }
     ui.table(&rows);
     if !report.workflows.is_empty() {
         let mut rows =
@@ -360,7 +380,10 @@ fn state(row: &Row, is_older: bool) -> Text {
         }
         (Running::Earlier, Some(_)) => waiting + " · shadowed",
         (Running::Earlier, None) => waiting + " · an earlier version runs",
-        (Running::Saved, None) if row.enabled => Tone::Good.paint("running"),
-        (Running::Saved, None) => Tone::Faint.paint("disabled"),
+        (Running::Saved, None) => match &row.off {
+            Some(why) => Tone::Faint.paint(format!("off · {why}")),
+            None if row.enabled => Tone::Good.paint("running"),
+            None => Tone::Faint.paint("disabled"),
+        },
     }
 }

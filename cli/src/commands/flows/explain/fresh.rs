@@ -2,7 +2,7 @@
 
 use nav_engine::record::Mode;
 use nav_engine::verdict::Verdict;
-use nav_engine::{Flow, Pack, Run};
+use nav_engine::{Flow, Run};
 use nav_store::sources::{GLOBAL_FLOWS, WORKSPACE_FLOWS};
 use nav_trust::Standing;
 use serde_json::json;
@@ -65,18 +65,17 @@ pub(super) fn explain(context: &Context, command: &str) -> Report {
     }
 }
 
-/// Every flow of every layer, from the layer that wins a name to the one that loses it.
+/// Every flow of every layer but the built-ins that are off, from the layer that wins a name to the one that loses it.
 fn published(site: &Site) -> Vec<(Location, &Flow)> {
-    let packs: [(Location, Option<&Pack>); 3] = [
-        (Location::Workspace, site.running.workspace.as_ref().map(|layer| &layer.pack)),
-        (Location::Global, site.running.global.as_ref().map(|layer| &layer.pack)),
-        (Location::Builtin, builtins::pack().ok()),
-    ];
-    let flows = packs.into_iter().flat_map(|(location, pack)| {
-        let entries = pack.into_iter().flat_map(Pack::entries);
-        entries.filter_map(move |entry| Some((location, entry.flow().ok()?)))
+    let layers =
+        [(Location::Workspace, &site.running.workspace), (Location::Global, &site.running.global)];
+    let own = layers.into_iter().flat_map(|(location, layer)| {
+        layer.iter().flat_map(|layer| layer.pack.entries()).map(move |entry| (location, entry))
     });
-    flows.collect()
+    let gates = site.gates();
+    let on = builtins::entries().filter(|entry| gates.why_off(entry.name()).is_none());
+    let all = own.chain(on.map(|entry| (Location::Builtin, entry)));
+    all.filter_map(|(location, entry)| Some((location, entry.flow().ok()?))).collect()
 }
 
 /// The saved flows that differ from those that run.

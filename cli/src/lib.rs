@@ -24,6 +24,11 @@ mod workflows;
 
 use std::env;
 
+/// The command lines of both programs, from which the manual is generated.
+pub fn programs() -> [clap::Command; 2] {
+    [commands::command(), instinct_flow::command()]
+}
+
 /// Gives the exit code.
 pub fn main() -> u8 {
     system::start_up();

@@ -11,6 +11,7 @@
 mod common;
 
 mod authoring;
+mod completions;
 mod damage;
 mod doctor;
 mod explain;
@@ -21,6 +22,7 @@ mod init;
 mod install;
 mod instinct_flow;
 mod lsp;
+mod manual;
 mod model;
 mod navigator;
 mod notes;

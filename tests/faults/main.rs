@@ -10,6 +10,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod fuzz;
 mod interruptions;
 mod races;
+mod spellings;
 mod surroundings;

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file with its arguments, help and handler.
 
+mod completions;
 mod dispatch;
 mod doctor;
 pub mod flows;
@@ -15,7 +16,7 @@ mod uninstall;
 mod workflows;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::agents::{self, Agent};
 use crate::context::Context;
@@ -65,6 +66,7 @@ enum Command {
     Mcp(mcp::Args),
     Serve(serve::Args),
     Studio(studio::Args),
+    Completions(completions::Args),
     #[command(name = detached::COMMAND, hide = true)]
     FinishDetached,
 }
@@ -74,7 +76,12 @@ fn agent_name() -> impl TypedValueParser<Value = &'static dyn Agent> {
         .try_map(|name| agents::named(&name).ok_or("no such agent"))
 }
 
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
 pub fn run() -> u8 {
+    completions::answer_if_asked();
     let ui = Ui::default();
     let here = |command: &dyn Fn(&Context) -> Result| {
         Context::here().and_then(|context| command(&context))
@@ -94,6 +101,7 @@ pub fn run() -> u8 {
         Command::Mcp(args) => here(&|context| mcp::run(context, &args)),
         Command::Serve(args) => here(&|context| serve::run(context, &args)),
         Command::Studio(args) => here(&|context| studio::run(&ui, context, &args)),
+        Command::Completions(args) => completions::run(&ui, &args),
         Command::FinishDetached => {
             detached::finish().map_err(|error| CommandError::failed(error.to_string()))
         }

@@ -7,7 +7,7 @@ mod validate;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use nav_engine::definition::is_flow_name;
 use nav_engine::{Catalogue, Diagnostic, Flow, Set};
 use nav_store::sources::Saved;
@@ -38,6 +38,10 @@ struct CatalogueArg {
     /// The host's catalogue, as printed by `nav flows catalogue`
     #[arg(long, value_name = "FILE")]
     catalogue: PathBuf,
+}
+
+pub(crate) fn command() -> clap::Command {
+    Cli::command()
 }
 
 pub fn main() -> ExitCode {

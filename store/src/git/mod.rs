@@ -5,6 +5,7 @@ mod graph;
 mod history;
 pub mod hook_files;
 mod hooks;
+mod ignored;
 mod repository;
 mod stored;
 
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use gix::status::UntrackedFiles;
 
 pub use self::history::Revision;
+pub use self::ignored::ignored;
 pub use self::repository::{Commit, Repository};
 pub use self::stored::Stored;
 use crate::{Error, Result};

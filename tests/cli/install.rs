@@ -192,7 +192,10 @@ fn an_agent_on_path_is_found_and_codexs_review_is_left_to_the_user() {
     let (_, home) = machine();
     script(&home.path.join("bin/codex"), "exit 1");
     home.nav(&["install", "--yes"]).succeeds().tells("until you review them").never_says("Claude");
-    assert_eq!(files_under(&home.path.join(".codex")), [CODEX_CONFIG, CODEX].map(|it| home.path.join(it)));
+    assert_eq!(
+        files_under(&home.path.join(".codex")),
+        [CODEX_CONFIG, CODEX].map(|it| home.path.join(it))
+    );
     assert!(!home.read(CODEX_CONFIG).contains("trust"));
 }
 

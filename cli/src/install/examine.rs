@@ -12,7 +12,7 @@ use super::hooks::HooksFile;
 use super::server::ServersFile;
 use super::{command, probe};
 use crate::agents::setup::{Finding, Installed, Level, Scene, TIMEOUT};
-use crate::agents::{Agent, Moment};
+use crate::agents::Agent;
 use crate::context::Context;
 use crate::hook::DEADLINE;
 use crate::host::{self, Location, Site};
@@ -92,7 +92,8 @@ pub fn examine(agent: &'static dyn Agent, context: &Context, home: &Home) -> Hea
             Err(error) => Some(Finding { level: Level::Warning, ..malformed(error) }),
         };
         health.mcp_answered = fault.is_none();
-        let is_news = |fault: &Finding| health.findings.iter().all(|it| it.message != fault.message);
+        let is_news =
+            |fault: &Finding| health.findings.iter().all(|it| it.message != fault.message);
         health.findings.extend(fault.filter(is_news));
     }
     health
@@ -124,7 +125,7 @@ fn examine_hooks(
     }
     let own_path = command::own_path().unwrap_or_default();
     let mut unusual = Vec::new();
-    for moment in Moment::ALL {
+    for moment in agent.moments() {
         let (event, wanted) = (agent.event_name(moment), hooks.wanted(&own_path, moment));
         let found: Vec<_> = installed.iter().filter(|hook| hook.moment == moment).collect();
         let fault = match found[..] {

@@ -48,7 +48,7 @@ impl HooksFile {
     }
 
     pub fn installed(&self) -> Vec<Installed> {
-        Moment::ALL.into_iter().flat_map(|moment| self.installed_at(moment)).collect()
+        self.agent.moments().flat_map(|moment| self.installed_at(moment)).collect()
     }
 
     /// What `nav install` writes for a binary at `nav`.
@@ -69,7 +69,7 @@ impl HooksFile {
             blanks.extend(self.document.blank(&place).map(|text| (place.clone(), text.to_owned())));
         }
         self.ensure("", "hooks", json!({}))?;
-        for moment in Moment::ALL {
+        for moment in self.agent.moments() {
             let (event, wanted) = (self.agent.event_name(moment), self.wanted(nav, moment));
             self.ensure(HOOKS, event, json!([]))?;
             // A handler is renewed where it stands, so that no other has to move.
@@ -112,7 +112,7 @@ impl HooksFile {
 
     /// The event and position of each handler that is not `nav`'s.
     pub fn others(&self) -> Vec<(&'static str, (usize, usize))> {
-        let all = Moment::ALL.into_iter().flat_map(|moment| self.handlers_at(moment));
+        let all = self.agent.moments().flat_map(|moment| self.handlers_at(moment));
         (all.filter(|hook| !command::runs_nav(hook.command(), self.agent)))
             .map(|hook| (hook.event, hook.position))
             .collect()
@@ -140,8 +140,8 @@ impl HooksFile {
     }
 
     fn containers(&self) -> Vec<String> {
-        let events = Moment::ALL.map(|moment| event_place(self.agent.event_name(moment)));
-        events.into_iter().chain([HOOKS.to_owned()]).collect()
+        let events = self.agent.moments().map(|moment| event_place(self.agent.event_name(moment)));
+        events.chain([HOOKS.to_owned()]).collect()
     }
 
     fn is_blank(&self) -> bool {

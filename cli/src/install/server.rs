@@ -80,9 +80,10 @@ impl ServersFile {
         let install = format!("run `nav install {}`", self.agent.name());
         let (fault, cure) = match self.entry() {
             None => ("is not registered".to_owned(), install),
-            Some(entry) if !runs_nav(&entry) => {
-                ("has lost its name to another".to_owned(), format!("rename that one, and {install}"))
-            }
+            Some(entry) if !runs_nav(&entry) => (
+                "has lost its name to another".to_owned(),
+                format!("rename that one, and {install}"),
+            ),
             Some(entry) if entry["enabled"] == false => {
                 ("is disabled".to_owned(), "delete its `enabled = false`".to_owned())
             }

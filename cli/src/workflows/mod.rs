@@ -108,7 +108,8 @@ impl Desk {
             library.search(query).take(limit).map(|(workflow, score)| view::found(workflow, score));
         let mut answer = json!({"query": query, "kind": kind, "links": [{"rel": "home", "method": QUERY, "args": {}}]});
         answer["items"] = found.collect();
-        if answer["items"][0].is_null()
+        // Reading the saved set costs far more than a search, so it is done only where it explains one.
+        if library.listed().all(|(_, is_global)| is_global)
             && let Some(waiting) = crate::survey::waiting(&library.site, &self.dir)
         {
             answer["notice"] = waiting.into();

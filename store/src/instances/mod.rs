@@ -161,11 +161,12 @@ impl Instances {
     pub fn retire(&self, id: &str) -> Result<()> {
         let path = self.open.join(id);
         files::create_private_dir(&self.done)?;
-        files::remove(&self.witness(id))?;
-        match fs::rename(&path, self.done.join(id)) {
+        let if_there = |done: io::Result<()>| match done {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            moved => moved.doing("move", &path),
-        }
+            done => done.doing("move", &path),
+        };
+        if_there(fs::remove_file(self.witness(id)))?;
+        if_there(fs::rename(&path, self.done.join(id)))
     }
 
     /// Deletes old finished instances, and what a crash left half made. A failure only leaves them.

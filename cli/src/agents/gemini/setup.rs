@@ -8,7 +8,9 @@ use nav_store::workspace::canonical;
 use serde_json::{Value, json};
 
 use super::Gemini;
-use crate::agents::setup::{Finding, Handler, Layers, Scene, Setup, TIMEOUT, TOOL_TIMEOUT, without_bom};
+use crate::agents::setup::{
+    Finding, Handler, Layers, Scene, Setup, TIMEOUT, TOOL_TIMEOUT, without_bom,
+};
 use crate::agents::{Moment, path_in};
 use crate::host::provider::KEY_VARIABLE;
 

@@ -1,7 +1,9 @@
 use clap::ArgGroup;
 use nav_engine::definition::is_flow_name;
 use nav_engine::{Files, suggest};
-use nav_store::sources::{GLOBAL_FLOWS, GLOBAL_WORKFLOWS, Saved, WORKSPACE_FLOWS, WORKSPACE_WORKFLOWS};
+use nav_store::sources::{
+    GLOBAL_FLOWS, GLOBAL_WORKFLOWS, Saved, WORKSPACE_FLOWS, WORKSPACE_WORKFLOWS,
+};
 use serde_json::json;
 use toml_edit::{Array, Value};
 
@@ -71,7 +73,9 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     let draft = Saved::draft(base, draft).load(&context.catalogue);
     if !draft.is_valid() {
         ui.mistakes(context, base, &draft);
-        return Err(CommandError::failed(format!("the {kind} would not be valid, so it was not written")));
+        return Err(CommandError::failed(format!(
+            "the {kind} would not be valid, so it was not written"
+        )));
     }
     if path.symlink_metadata().is_ok() {
         return Err(CommandError::failed(format!("{} exists already", context.shown(&path)))

@@ -6,6 +6,7 @@ use super::no_such_flow;
 use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::host::Location;
+use crate::host::gates::Gates;
 use crate::survey::Survey;
 use crate::ui::Ui;
 
@@ -75,5 +76,10 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
             .json(&json!({"name": args.name, "location": location, "path": path, "text": text}));
     }
     ui.document(&text);
+    if location == Location::Builtin
+        && let Some(why) = Gates::new(&survey.running, context.home()).why_off(&args.name)
+    {
+        ui.note(format!("`{}` is off here: {why}", args.name));
+    }
     Ok(())
 }

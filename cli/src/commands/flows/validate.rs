@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
 
+use nav_engine::set::normalise;
 use nav_engine::{Catalogue, Diagnostic, Set};
 use nav_store::git::{Repository, Stored};
+use nav_store::sources::navigator::{CONFIG, Local};
 use nav_store::sources::signatures::{self, MANIFEST};
 use nav_store::sources::{Saved, WORKSPACE_FLOWS};
 use nav_store::workspace::{DEFINITIONS, canonical};
@@ -16,6 +18,7 @@ use crate::ui::{Tone, Ui, count};
 use crate::warnings::{self, Warning, unread};
 
 const CATALOGUE_BYTES: u64 = 32 << 20;
+const CONFIG_BYTES: u64 = 1 << 20;
 
 /// Check definitions and report every mistake; needs no git, trust, provider or home
 #[derive(clap::Args)]
@@ -84,7 +87,9 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         let (saved, global) = (Saved::workspace(root).load(catalogue), context.saved_global());
         let mut warnings = warnings::of_saved(context, &saved, &global);
         warnings.extend(broken_manifest(root, signatures::saved(root)));
-        let sets = vec![(root.clone(), saved), (context.global_base().to_owned(), global)];
+        let local = Local::read(context.workspace(), &saved).set;
+        let sets = [(root.as_path(), saved), (root, local), (context.global_base(), global)];
+        let sets = sets.map(|(base, set)| (base.to_owned(), set)).into();
         Checked { sets, warnings }
     } else {
         let mut checked = Checked::default();
@@ -205,6 +210,10 @@ fn find(context: &Context, given: &Path) -> Result<(Saved, Vec<Warning>)> {
     let metadata = path.metadata().map_err(|error| {
         CommandError::failed(format!("cannot read {}: {error}", given.display()))
     })?;
+    if let Some(root) = path.ancestors().nth(2).filter(|_| path.ends_with(CONFIG)) {
+        let config = (CONFIG.to_owned(), normalise(&read_named(&path, CONFIG_BYTES)?));
+        return Ok((Saved::draft(&canonical(root), [config].into()), Vec::new()));
+    }
     if !metadata.is_dir() {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if !name.ends_with(".toml") && !name.ends_with(".yaml") {

@@ -8,6 +8,7 @@ mod search;
 mod start;
 mod submit;
 
+use nav_engine::set::normalise;
 use nav_engine::workflow::{Actor, Reason, Rejection};
 use serde_json::{Value, json};
 
@@ -86,7 +87,7 @@ impl Which {
 fn json_object(option: &str, given: Option<&str>) -> Result<Value> {
     let Some(given) = given else { return Ok(json!({})) };
     let bytes = match given.strip_prefix('@') {
-        Some(file) => nav_store::read_named(file.as_ref(), JSON_BYTES)?,
+        Some(file) => normalise(&nav_store::read_named(file.as_ref(), JSON_BYTES)?),
         None => given.into(),
     };
     serde_json::from_slice(&bytes).map(Value::Object).map_err(|error| {

@@ -139,6 +139,8 @@ export interface FlowRow {
   saved: "valid" | "invalid" | "deleted";
   running: "saved" | "earlier" | "none";
   shadowed_by: Loc | null;
+  /** Why a built-in flow does not run here. */
+  off?: string;
 }
 export interface Overview {
   status: {
@@ -147,6 +149,7 @@ export interface Overview {
     trust: "trusted" | "untrusted" | "revoked";
     older: boolean;
     flows: FlowRow[];
+    workflows: FlowRow[];
     damage: string[];
     warnings: string[];
   };

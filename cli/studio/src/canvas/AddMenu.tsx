@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { useStudio } from "../state/store";
 import type { Point } from "../types";
 import { Badge } from "./Card";
@@ -19,6 +19,7 @@ export function AddMenu({ at, onlyActions, onChoose, onClose }: Props) {
       overview?.catalogue.triggers.find(({ name }) => name === doc?.drawn?.definition.flow.on)
         ?.allowed_actions,
   );
+  const [opener] = useState(() => document.activeElement as HTMLElement | null);
   useEffect(() => menu.current?.querySelector("button")?.focus(), []);
 
   function onKeyDown(event: KeyboardEvent) {
@@ -27,7 +28,10 @@ export function AddMenu({ at, onlyActions, onChoose, onClose }: Props) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step)
       items.at((items.findIndex((item) => item === event.target) + step) % items.length)?.focus();
-    if (event.key === "Escape") onClose();
+    if (event.key === "Escape") {
+      opener?.focus();
+      onClose();
+    }
   }
 
   const groups: [string, string[]][] = [

@@ -13,17 +13,19 @@ import type { Edit, Point, Port } from "../types";
 import { classes, freshName } from "../util";
 import { AddMenu } from "./AddMenu";
 import { Card } from "./Card";
+import { focusCard, focusInspector } from "./focus";
 import type { CardNode, Wire } from "./graph";
 import { autoLayout, COLUMN, freePlace } from "./layout";
 import { lookOf } from "./looks";
-import { FIT, Toolbar } from "./Toolbar";
+import { Toolbar } from "./Toolbar";
+import { FAR, MIN_ZOOM, useCamera } from "./useCamera";
 import { useGraph } from "./useGraph";
-import { useKeepInView } from "./useKeepInView";
+import { Obstacles, WireLine } from "./WireLine";
 
 const NODE_TYPES = { card: Card };
-/** Below this zoom a card shows only its name, larger. */
-const FAR = 0.45;
-const MINIMAP_FROM = 20;
+const EDGE_TYPES = { default: WireLine };
+/** From this many cards there are a map and a list to find one by. */
+const MANY_CARDS = 20;
 const NEW_CARD_HEIGHT = 170;
 const MINIMAP_SIZE = { width: 168, height: 104 };
 
@@ -39,13 +41,14 @@ function onSelectionChange({ nodes }: { nodes: CardNode[] }) {
 }
 
 export function Canvas() {
-  const { cards, nodes, edges, onNodesChange, onEdgesChange, move, expect, hasLayout } = useGraph();
+  const { cards, nodes, edges, boxes, onNodesChange, onEdgesChange, move, expect, hasLayout } =
+    useGraph();
   const flow = useReactFlow<CardNode, Wire>();
   const frame = useRef<HTMLElement>(null);
   const isLocked = useLocked();
   const isFar = useViewportStore((viewport) => viewport.transform[2] < FAR);
   const [menu, setMenu] = useState<{ at: Point; drop?: Point; from?: Port } | null>(null);
-  const hasMovedView = useKeepInView(frame);
+  const camera = useCamera(frame);
 
   const openMenuAt = useCallback(
     (point: Point, from?: Port) => {
@@ -69,8 +72,10 @@ export function Canvas() {
       const to =
         under?.closest<HTMLElement>(".react-flow__node")?.dataset.id ??
         (toHandle?.type === "target" ? toHandle.nodeId : null);
-      if (to && to !== from.node) void edit({ op: "connect", from, to });
-      else if (!to && under?.closest(".react-flow__pane"))
+      // A wire that is let go where it began was not meant.
+      if (to === from.node && under?.closest(".port")) return;
+      if (to) void edit({ op: "connect", from, to });
+      else if (under?.closest(".react-flow__pane"))
         openMenuAt({ x: pointer.clientX, y: pointer.clientY }, from);
     },
     [openMenuAt],
@@ -91,12 +96,23 @@ export function Canvas() {
     expect(freshName(kind, [...cards.keys()]), at);
     setMenu(null);
     if (await edit({ op: "add_node", kind, at: hasLayout ? at : undefined, from: menu?.from })) {
-      update({ selected: state().doc?.drawn?.definition.nodes.at(-1)?.id });
+      const id = state().doc?.drawn?.definition.nodes.at(-1)?.id ?? TRIGGER;
+      update({ selected: id });
+      requestAnimationFrame(() => focusCard(id));
     }
   }
 
   const place = (moved: CardNode[]) => move(new Map(moved.map((node) => [node.id, node.position])));
   const chosen = () => flow.getNodes().filter((node) => node.selected);
+
+  /** Sees the key before React Flow selects the card with it. */
+  function onKeyDownCapture(event: KeyboardEvent) {
+    if (
+      event.key === "Enter" &&
+      (event.target as HTMLElement).matches(".react-flow__node.selected")
+    )
+      focusInspector();
+  }
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Escape") update({ selected: null });
@@ -114,7 +130,7 @@ export function Canvas() {
 
   async function tidy() {
     await move(autoLayout(cards));
-    requestAnimationFrame(() => void flow.fitView(FIT));
+    requestAnimationFrame(camera.fit);
   }
 
   const isOnCard = (event: KeyboardEvent) =>
@@ -126,44 +142,51 @@ export function Canvas() {
       aria-label="Canvas"
       tabIndex={-1}
       onKeyDown={onKeyDown}
+      onKeyDownCapture={onKeyDownCapture}
       onKeyUp={(event) =>
         event.key.startsWith("Arrow") && !isLocked && isOnCard(event) && void place(chosen())
       }
     >
-      <Toolbar onAdd={() => setMenu({ at: { x: 12, y: 54 } })} onLayout={() => void tidy()} />
+      <Toolbar
+        camera={camera}
+        findable={cards.size >= MANY_CARDS ? [...cards.keys()] : null}
+        onAdd={() => setMenu({ at: { x: 12, y: 54 } })}
+        onLayout={() => void tidy()}
+      />
       {nodes.length > 0 && (
-        <ReactFlow
-          nodes={nodes}
-          edges={edges}
-          nodeTypes={NODE_TYPES}
-          onNodesChange={onNodesChange}
-          onEdgesChange={onEdgesChange}
-          onSelectionChange={onSelectionChange}
-          onNodeDragStop={(_event, _node, moved) => void place(moved)}
-          onNodeDoubleClick={showInspector}
-          onConnectEnd={onConnectEnd}
-          onPaneContextMenu={(event) => {
-            event.preventDefault();
-            if (!isLocked) openMenuAt({ x: event.clientX, y: event.clientY });
-          }}
-          onPaneClick={() => setMenu((menu) => (menu?.from ? menu : null))}
-          onMove={(event) => event && hasMovedView()}
-          nodesDraggable={!isLocked}
-          nodesConnectable={!isLocked}
-          selectNodesOnDrag={false}
-          connectOnClick={false}
-          deleteKeyCode={null}
-          zoomOnDoubleClick={false}
-          minZoom={0.1}
-          maxZoom={1.6}
-          fitView
-          fitViewOptions={FIT}
-        >
-          <Background gap={20} size={1.2} />
-          {nodes.length >= MINIMAP_FROM && (
-            <MiniMap<CardNode> pannable zoomable nodeClassName={hueOf} style={MINIMAP_SIZE} />
-          )}
-        </ReactFlow>
+        <Obstacles value={boxes}>
+          <ReactFlow
+            nodes={nodes}
+            edges={edges}
+            nodeTypes={NODE_TYPES}
+            edgeTypes={EDGE_TYPES}
+            onNodesChange={onNodesChange}
+            onEdgesChange={onEdgesChange}
+            onSelectionChange={onSelectionChange}
+            onNodeDragStop={(_event, _node, moved) => void place(moved)}
+            onNodeDoubleClick={showInspector}
+            onConnectEnd={onConnectEnd}
+            onPaneContextMenu={(event) => {
+              event.preventDefault();
+              if (!isLocked) openMenuAt({ x: event.clientX, y: event.clientY });
+            }}
+            onPaneClick={() => setMenu((menu) => (menu?.from ? menu : null))}
+            onMove={(event) => event && camera.markMoved()}
+            nodesDraggable={!isLocked}
+            nodesConnectable={!isLocked}
+            selectNodesOnDrag={false}
+            connectOnClick={false}
+            deleteKeyCode={null}
+            zoomOnDoubleClick={false}
+            minZoom={MIN_ZOOM}
+            maxZoom={1.6}
+          >
+            <Background gap={20} size={1.2} />
+            {cards.size >= MANY_CARDS && (
+              <MiniMap<CardNode> pannable zoomable nodeClassName={hueOf} style={MINIMAP_SIZE} />
+            )}
+          </ReactFlow>
+        </Obstacles>
       )}
       {menu && (
         <AddMenu

@@ -39,7 +39,9 @@ function CardFace({ id, data, isConnectable }: NodeProps<CardNode>) {
         )}
         <Badge look={look} />
         <div>
-          <strong title={title}>{title}</strong>
+          <strong title={title}>
+            {title.split(/(?<=[_.])/).flatMap((part, index) => [part, <wbr key={index} />])}
+          </strong>
           <small>{caption}</small>
         </div>
       </div>

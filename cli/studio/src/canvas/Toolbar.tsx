@@ -1,4 +1,3 @@
-import { useReactFlow } from "@xyflow/react";
 import {
   Keyboard,
   Lock,
@@ -11,15 +10,22 @@ import {
   ZoomIn,
   ZoomOut,
 } from "lucide-react";
+import { Select } from "../inspector/fields";
 import { IconButton } from "../shell/parts";
 import { redo, undo } from "../state/draft";
 import { lockOf, TRIGGER, update, useStudio } from "../state/store";
 import { count } from "../util";
+import type { Camera } from "./useCamera";
 
-export const FIT = { padding: { top: "64px", bottom: "32px", x: "24px" }, maxZoom: 1 } as const;
+interface Props {
+  camera: Camera;
+  /** The ids to list, in a flow too large to look through. */
+  findable: string[] | null;
+  onAdd: () => void;
+  onLayout: () => void;
+}
 
-export function Toolbar({ onAdd, onLayout }: { onAdd: () => void; onLayout: () => void }) {
-  const flow = useReactFlow();
+export function Toolbar({ camera, findable, onAdd, onLayout }: Props) {
   const doc = useStudio((it) => it.doc);
   const lock = lockOf(doc);
   const errors = doc?.view.diagnostics ?? [];
@@ -46,6 +52,14 @@ export function Toolbar({ onAdd, onLayout }: { onAdd: () => void; onLayout: () =
             label="Flow settings"
             onClick={() => update({ selected: TRIGGER, showsToml: false })}
           />
+          {findable && (
+            <Select
+              label="Go to node"
+              prompt="Go to node…"
+              options={findable.toSorted()}
+              onChange={camera.goTo}
+            />
+          )}
         </div>
         {lock && (
           <span className="pill caution" role="note">
@@ -60,9 +74,9 @@ export function Toolbar({ onAdd, onLayout }: { onAdd: () => void; onLayout: () =
       </div>
       <div className="tools bottom">
         <div>
-          <IconButton icon={ZoomOut} label="Zoom out" onClick={() => void flow.zoomOut()} />
-          <IconButton icon={ZoomIn} label="Zoom in" onClick={() => void flow.zoomIn()} />
-          <IconButton icon={Maximize} label="Fit to view" onClick={() => void flow.fitView(FIT)} />
+          <IconButton icon={ZoomOut} label="Zoom out" onClick={() => camera.zoom("zoomOut")} />
+          <IconButton icon={ZoomIn} label="Zoom in" onClick={() => camera.zoom("zoomIn")} />
+          <IconButton icon={Maximize} label="Fit to view" onClick={camera.fit} />
           <IconButton
             icon={Keyboard}
             label="Keyboard shortcuts"

@@ -1,6 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { Point } from "../types";
-import { CARD_WIDTH, type CardData, heightOf, wiresOf } from "./graph";
+import { CARD_WIDTH, type CardData, heightOf, type Wire, wiresOf } from "./graph";
 
 export type Places = Map<string, Point>;
 type Cards = Map<string, CardData>;
@@ -8,7 +8,22 @@ type Cards = Map<string, CardData>;
 export const COLUMN = CARD_WIDTH + 72;
 const GAP = 36;
 
-/** Left to right, in the order of the wires. */
+/** For each card, the most wires on a way to it. A loop, which is an error, is not followed round. */
+function depthsOf(cards: Cards, wires: Wire[]): Map<string, number> {
+  const depths = new Map<string, number>();
+  function depthOf(id: string): number {
+    if (!depths.has(id)) {
+      depths.set(id, 0);
+      const sources = wires.filter(({ target }) => target === id);
+      depths.set(id, Math.max(0, ...sources.map(({ source }) => depthOf(source) + 1)));
+    }
+    return depths.get(id) ?? 0;
+  }
+  [...cards.keys()].forEach(depthOf);
+  return depths;
+}
+
+/** Left to right along the wires, each card as early as it can be, and downwards in the order of the ports. */
 export function autoLayout(cards: Cards): Places {
   const graph = new Graph().setGraph({
     rankdir: "LR",
@@ -21,8 +36,14 @@ export function autoLayout(cards: Cards): Places {
   const key = (id: string) => `#${id}`;
   for (const [id, card] of cards)
     graph.setNode(key(id), { width: CARD_WIDTH, height: heightOf(card) });
-  for (const { source, target } of wiresOf(cards)) graph.setEdge(key(source), key(target), {});
-  layout(graph, { disableOptimalOrderHeuristic: cards.size < 12 });
+  const wires = wiresOf(cards);
+  const depths = depthsOf(cards, wires);
+  for (const { source, target } of wires) {
+    const minlen = Math.max(1, (depths.get(target) ?? 0) - (depths.get(source) ?? 0));
+    graph.setEdge(key(source), key(target), { minlen });
+  }
+  // Dagre knows nothing of ports, so its search for fewer crossings would cross their wires.
+  layout(graph, { disableOptimalOrderHeuristic: true });
   return new Map(
     [...cards].map(([id, card]) => {
       const { x, y } = graph.node(key(id)) as Point;

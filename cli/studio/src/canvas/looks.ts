@@ -35,6 +35,7 @@ const LOOKS: Record<string, Look> = {
   no_objection: { icon: Check, hue: "green", does: "Leaves it to the agent's review" },
   log: { icon: ScrollText, hue: "slate", does: "Writes to the record" },
   inject_note: { icon: MessageSquare, hue: "slate", does: "Tells the model something" },
+  remark: { icon: MessageSquare, hue: "slate", does: "Comments in the editor" },
   wake: { icon: Bell, hue: "slate", does: "Tells the model and you" },
 };
 

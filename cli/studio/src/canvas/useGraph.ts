@@ -1,5 +1,5 @@
 import { useEdgesState, useNodesState } from "@xyflow/react";
-import { useLayoutEffect, useMemo, useRef } from "react";
+import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import { edit } from "../state/draft";
 import { TRIGGER, useStudio } from "../state/store";
 import type { Edit, Point } from "../types";
@@ -13,6 +13,7 @@ import {
   wiresOf,
 } from "./graph";
 import { type Places, placesOf } from "./layout";
+import type { Box } from "./routing";
 
 const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -23,6 +24,7 @@ export function useGraph() {
   const selected = useStudio((it) => it.selected);
   const [nodes, setNodes, onNodesChange] = useNodesState<CardNode>([]);
   const [edges, setEdges, onEdgesChange] = useEdgesState<Wire>([]);
+  const [boxes, setBoxes] = useState<Box[]>([]);
   const cards = useMemo(
     () => (drawn ? cardsOf(drawn, run) : new Map<string, CardData>()),
     [drawn, run],
@@ -65,6 +67,11 @@ export function useGraph() {
       }),
     );
     setEdges(wiresOf(cards));
+    const taken = [...cards].map(([id, card]): Box => {
+      const { x, y } = places.get(id) ?? { x: 0, y: 0 };
+      return { left: x, right: x + CARD_WIDTH, top: y, bottom: y + heightOf(card) };
+    });
+    setBoxes((boxes) => (same(boxes, taken) ? boxes : taken));
   }, [cards, written, setNodes, setEdges]);
 
   useLayoutEffect(() => {
@@ -92,6 +99,7 @@ export function useGraph() {
     cards,
     nodes,
     edges,
+    boxes,
     onNodesChange,
     onEdgesChange,
     move,

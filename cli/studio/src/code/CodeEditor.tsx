@@ -27,6 +27,20 @@ const colours = HighlightStyle.define([
   { tag: [tags.atom, tags.bracket], color: "var(--accent-text)" },
 ]);
 
+/** Left to itself, Chromium writes inline styles when typing replaces coloured text, which the page's policy forbids. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { selection, readOnly } = view.state;
+    if (inputType !== "insertText" || data === null || selection.main.empty || readOnly)
+      return false;
+    view.dispatch(view.state.replaceSelection(data), {
+      userEvent: "input.type",
+      scrollIntoView: true,
+    });
+    return true;
+  },
+});
+
 const fromOutside = Annotation.define<true>();
 
 interface Props {
@@ -68,6 +82,7 @@ export function CodeEditor({
         ),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.lineWrapping,
+        typeOverSelection,
         EditorState.readOnly.of(readOnly),
         lineNumbers(),
         highlightActiveLine(),

@@ -2,6 +2,7 @@ import { Trash2, X } from "lucide-react";
 import { useCallback, useMemo } from "react";
 import { call } from "../api";
 import { Badge } from "../canvas/Card";
+import { focusCard } from "../canvas/focus";
 import { type CardData, cardsOf, type Drawn } from "../canvas/graph";
 import { lookOf } from "../canvas/looks";
 import { IconButton } from "../shell/parts";
@@ -50,7 +51,12 @@ function Panel({
   if (!card) return null;
   const whole = { definition, offers: inspection?.offers ?? [] };
   return (
-    <section className="panel inspector" aria-label="Inspector">
+    <section
+      className="panel inspector"
+      aria-label="Inspector"
+      tabIndex={-1}
+      onKeyDown={(event) => event.key === "Escape" && focusCard(id)}
+    >
       <div className="title">
         <Badge look={card.look} />
         <h2>

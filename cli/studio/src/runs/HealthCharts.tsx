@@ -21,6 +21,9 @@ export function HealthCharts() {
       </p>
     );
   const millis = (ms: number | null) => (ms === null ? "—" : `${Number(ms.toPrecision(2))} ms`);
+  const verdicts = [flow.verdicts, flow.trial_verdicts]
+    .flatMap((it) => Object.values(it))
+    .reduce((a, b) => a + b, 0);
   const outcomes: Bar[] = [
     ...Object.entries(flow.verdicts).map(([action, runs]): Bar => [
       action,
@@ -32,6 +35,7 @@ export function HealthCharts() {
       runs,
       "slate",
     ]),
+    ["effects only", Math.max(0, flow.fired - verdicts), "blue"],
     ["reached no action", flow.runs - flow.fired, "slate"],
     ["failed", flow.failures, "red"],
     ["fallback applied", flow.fallbacks_applied, "amber"],

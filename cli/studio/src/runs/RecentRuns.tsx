@@ -10,8 +10,8 @@ export function RecentRuns() {
   const flow = useStudio((it) => it.doc?.flow);
   const shown = useStudio((it) => it.run?.original.record.run_id);
   const overview = useStudio((it) => it.overview);
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- after a sample or a refresh there may be more
   const { value: rows, error } = useLoaded(
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- after a sample or a refresh there may be more
     useCallback(async () => (flow ? call("runs", flow) : []), [flow, shown, overview]),
   );
   if (!rows?.length)

@@ -8,7 +8,12 @@ import { RecentRuns } from "./RecentRuns";
 import { RunDetails } from "./RunDetails";
 import { Sample } from "./Sample";
 
-const DRAWERS = { payload: Sample, run: RunDetails, runs: RecentRuns, health: HealthCharts };
+const DRAWERS = {
+  payload: <Sample />,
+  run: <RunDetails />,
+  runs: <RecentRuns />,
+  health: <HealthCharts />,
+};
 
 export function RunBar() {
   const drawer = useStudio((it) => it.drawer);
@@ -19,17 +24,12 @@ export function RunBar() {
     "aria-expanded": drawer === own,
     onClick: () => update({ drawer: drawer === own ? null : own }),
   });
-  const Content = drawer && DRAWERS[drawer];
   return (
     <section className="runbar" aria-label="Runs">
       <div role="status" aria-label="Run result">
         {run && <Result run={run} />}
       </div>
-      {Content && (
-        <div className="drawer">
-          <Content />
-        </div>
-      )}
+      {drawer && <div className="drawer">{DRAWERS[drawer]}</div>}
       <div className="line">
         <button
           className="primary"

@@ -195,11 +195,11 @@ function Delete({ overview, doc }: { overview: Overview; doc: Doc }) {
 
 const KEYS = [
   ["Tab", "Go to the next card or wire"],
-  ["Enter", "Select it; the inspector then has its wires"],
+  ["Enter", "Select it; a second time, go to its inspector"],
   ["Arrows", "Move the selected cards; with Shift, further"],
   ["Delete", "Remove the selected cards and wires"],
   ["Shift+drag", "Select several"],
-  ["Escape", "Select nothing"],
+  ["Escape", "Go back to the card; there, select nothing"],
   ["Ctrl+Z", "Undo; with Shift, redo"],
   ["Ctrl+S", "Save"],
   ["Ctrl+Enter", "Run sample"],

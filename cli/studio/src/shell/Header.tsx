@@ -1,24 +1,28 @@
 import { CodeXml, Copy, Pencil, RefreshCw, Trash2 } from "lucide-react";
 import { discard, set } from "../state/draft";
-import { reload, save, standingOf } from "../state/sets";
+import { reload, rowOf, save, standingOf } from "../state/sets";
 import { type Doc, lockOf, update, useStudio } from "../state/store";
 import type { Overview } from "../types";
-import { IconButton, Switch } from "./parts";
+import { IconButton, Prose, Switch } from "./parts";
 
-export function Header({ overview: { status } }: { overview: Overview }) {
+export function Header({ overview }: { overview: Overview }) {
+  const { status } = overview;
   const doc = useStudio((it) => it.doc);
   const showsToml = useStudio((it) => it.showsToml);
   const isEdited = doc !== null && doc.text !== doc.saved;
-  const row = status.flows.find(
-    (row) => row.name === doc?.flow.name && row.location === doc.flow.loc,
-  );
+  const row = doc && rowOf(overview, doc.flow);
   const [tone, standing] = isEdited || !row ? ["accent", "unsaved"] : standingOf(row);
-  const awaitsReload = status.flows.some((row) => row.trusted && row.running !== "saved");
+  const awaitsReload = [...status.flows, ...status.workflows].some(
+    (row) => row.trusted && row.running !== "saved",
+  );
+  const about = doc ? (doc.path ?? row?.off ?? doc.readOnly) : status.workspace;
   return (
     <header className="header">
       <div className="names">
         <h1>{doc?.flow.name ?? "Flows"}</h1>
-        <small>{doc ? (doc.path ?? doc.readOnly) : status.workspace}</small>
+        <small title={about ?? undefined}>
+          <Prose text={about ?? ""} />
+        </small>
       </div>
       {doc && (
         <span className={`pill ${tone}`} data-testid="standing">

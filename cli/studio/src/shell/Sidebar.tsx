@@ -15,6 +15,14 @@ export const PLACES: [Loc, string][] = [
 
 export function Sidebar({ overview: { status } }: { overview: Overview }) {
   const warnings = [...status.damage, ...status.warnings];
+  const shown = useStudio((it) => it.doc && keyOf(it.doc.flow));
+  const list = (rows: FlowRow[]) => (
+    <ul>
+      {rows.map((row) => (
+        <Row key={row.name} row={row} workspace={status.workspace} />
+      ))}
+    </ul>
+  );
   return (
     <nav className="sidebar" aria-label="Flows">
       <div className="brand">
@@ -30,15 +38,18 @@ export function Sidebar({ overview: { status } }: { overview: Overview }) {
       <div className="lists">
         {PLACES.map(([loc, title]) => {
           const rows = status.flows.filter((row) => row.location === loc);
+          const off = rows.filter((row) => row.off);
           return (
             <div key={loc}>
               <h2>{title}</h2>
               {rows.length === 0 && <p className="none">No flows</p>}
-              <ul>
-                {rows.map((row) => (
-                  <Row key={row.name} row={row} workspace={status.workspace} />
-                ))}
-              </ul>
+              {list(rows.filter((row) => !row.off))}
+              {off.length > 0 && (
+                <details open={off.some((row) => keyOf({ loc, name: row.name }) === shown)}>
+                  <summary>{off.length} off here</summary>
+                  {list(off)}
+                </details>
+              )}
             </div>
           );
         })}
@@ -75,12 +86,12 @@ function Row({ row, workspace }: { row: FlowRow; workspace: string }) {
       <a
         href={row.saved === "deleted" ? undefined : routeTo(workspace, flow)}
         aria-current={isOpen ? "page" : undefined}
-        title={standing}
+        title={row.off ?? standing}
       >
         <span className={`dot ${tone}`} />
         <span className="name">{row.name}</span>
         {isEdited && <span className="edited">draft</span>}
-        <small>{tone === "good" ? row.trigger : standing}</small>
+        <small>{tone === "good" || row.off ? row.trigger : standing}</small>
       </a>
     </li>
   );

@@ -1,7 +1,7 @@
 // Saving, trusting and reloading.
 
 import { call, messageOf, Problem } from "../api";
-import type { Conflict, FlowRow } from "../types";
+import type { Conflict, FlowId, FlowRow, Overview } from "../types";
 import { changeDoc, followDisk } from "./draft";
 import { inTurn, state, tell, type Tone, update } from "./store";
 
@@ -16,13 +16,16 @@ export async function refresh() {
   }
 }
 
-/** For when the user comes back from another window. A draft is left as it is. */
-export const catchUp = () =>
-  inTurn(async () => {
-    await refresh();
-    const { doc } = state();
-    if (doc && doc.text === doc.saved) await followDisk();
-  });
+/** The canvas must not show one version while another is trusted or reloaded. A draft is left as it is. */
+async function refreshWithFlow() {
+  await refresh();
+  const { doc, overview } = state();
+  if (!doc || !overview || doc.text !== doc.saved) return;
+  if ((rowOf(overview, doc.flow)?.saved ?? "deleted") !== "deleted") await followDisk();
+}
+
+/** For when the user comes back from another window. */
+export const catchUp = () => inTurn(refreshWithFlow);
 
 /** With `over`, the draft replaces the version that the conflict showed. */
 export const save = (over?: Conflict) =>
@@ -60,7 +63,7 @@ export const takeDiskVersion = () =>
 
 export const trust = (digest: string) =>
   inTurn(async () => {
-    const { succeeded, said } = await call("trust", { digest }).finally(refresh);
+    const { succeeded, said } = await call("trust", { digest }).finally(refreshWithFlow);
     if (succeeded) tell("good", "Trusted. Nothing that runs has changed until you reload.");
     else tell("bad", said);
   });
@@ -68,11 +71,14 @@ export const trust = (digest: string) =>
 export const reload = () =>
   inTurn(async () => {
     const { succeeded, said } = await call("reload", {});
-    await refresh();
+    await refreshWithFlow();
     const { doc } = state();
     const leftOut = doc && doc.text !== doc.saved ? "\nYour unsaved draft is not part of it." : "";
     tell(succeeded ? "good" : "bad", said + leftOut);
   });
+
+export const rowOf = ({ status }: Overview, { name, loc }: FlowId) =>
+  status.flows.find((row) => row.name === name && row.location === loc);
 
 /** In the words of `nav flows status`. */
 export function standingOf(row: FlowRow): [Tone, string] {
@@ -81,5 +87,6 @@ export function standingOf(row: FlowRow): [Tone, string] {
   if (row.running !== "saved")
     return ["caution", row.trusted ? "saved · not reloaded" : "saved · not trusted"];
   if (row.shadowed_by) return ["quiet", `shadowed by the ${row.shadowed_by} flow`];
+  if (row.off) return ["quiet", "off"];
   return row.enabled ? ["good", "running"] : ["quiet", "disabled"];
 }

@@ -2,6 +2,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use nav_engine::{Files, Set};
+use nav_store::project::{INDEX, Project};
+use nav_store::sources::navigator::{CONFIG, Config, LOCAL_CONFIG};
 use nav_store::sources::{GLOBAL_FLOWS, Saved, WORKSPACE_FLOWS};
 use nav_trust::Standing;
 use serde::Serialize;
@@ -42,6 +44,19 @@ const STARTERS: &[Starter] = starters![
     "protect-secrets"
 ];
 
+/// What `--navigator` writes beside the config, where nothing of that name is.
+const TEMPLATES: [(&str, &str); 4] = [
+    (INDEX, include_str!("../../templates/index.md")),
+    (".agent/templates/task.md", include_str!("../../templates/task.md")),
+    (".agent/templates/marker.md", include_str!("../../templates/marker.md")),
+    (IGNORED, include_str!("../../templates/gitignore")),
+];
+
+const IGNORED: &str = ".agent/.gitignore";
+
+/// Of the Navigator whose config format this is.
+const NAVIGATOR_VERSION: &str = "7.0.0";
+
 /// Write starter flows where there are none, trust and reload them, and install into your agents
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,6 +66,9 @@ pub struct Args {
     /// Put the starter flows in your global set, which applies in every directory
     #[arg(long)]
     global: bool,
+    /// Also create .agent/, whose config turns on Navigator's workflows: tasks, briefs, loops and memory
+    #[arg(long, conflicts_with = "global")]
+    navigator: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -126,10 +144,11 @@ fn start(ui: &Ui, context: &Context, args: &Args) -> Result<Start> {
     // Any file makes a set, even one that is no flow or cannot be read.
     let is_saved = !survey.saved.files.is_empty() || !survey.saved.is_valid();
     if is_saved {
+        let start = if args.navigator { join_set(ui, &survey, args)? } else { Start::default() };
         if survey.standing() != Standing::Trusted && ui.can_ask() && !args.json {
             trust::run(ui, context, &trust::Args { reload: true, ..trust::Args::default() })?;
         }
-        return Ok(Start::default());
+        return Ok(start);
     }
     let root = &workspace.root;
     if survey.layer(Location::Workspace).is_some()
@@ -158,21 +177,67 @@ fn start(ui: &Ui, context: &Context, args: &Args) -> Result<Start> {
             starter.name
         ));
     }
-    agree(ui, args, "Write and trust", STARTERS.len(), &root.join(WORKSPACE_FLOWS))?;
+    let verb =
+        if args.navigator { "Create .agent/, and write and trust" } else { "Write and trust" };
+    let navigator = if args.navigator { navigator_files(ui, root)? } else { Files::new() };
+    agree(ui, args, verb, STARTERS.len(), &root.join(WORKSPACE_FLOWS))?;
 
-    let flows = files_in(WORKSPACE_FLOWS, STARTERS.iter().map(|it| (it.name, it.flow)));
+    let mut flows = files_in(WORKSPACE_FLOWS, STARTERS.iter().map(|it| (it.name, it.flow)));
+    flows.extend(navigator.get(CONFIG).map(|config| (CONFIG.to_owned(), config.clone())));
     let mut files = files_in(TESTS, STARTERS.iter().map(|it| (it.name, it.tests)));
     // A repository could lead a link anywhere.
     let is_linked = root.join(TESTS).is_symlink();
     files.retain(|path, _| !is_linked && root.join(path).symlink_metadata().is_err());
     files.extend(flows.clone());
-    let approved = Saved::draft(root, flows).load(&context.catalogue);
+    files.extend(navigator);
+    write_and_approve(ui, context, &files, flows)
+}
+
+/// Writes `files` and approves `set`, which is what the workspace's set then is.
+fn write_and_approve(ui: &Ui, context: &Context, files: &Files, set: Files) -> Result<Start> {
+    let workspace = context.workspace();
+    let approved = Saved::draft(&workspace.root, set).load(&context.catalogue);
     let mut writer = context.writer(ui)?;
-    let written = write(root, &files)?;
+    let written = write(&workspace.root, files)?;
     // Left untrusted, they would be a stranger's flows to the next `init`.
     writer.approve(workspace, &approved).inspect_err(|_| remove(&written))?;
     reload::tell_set_aside(ui, &writer);
     Ok(Start { written, approved: Some(approved) })
+}
+
+/// Adds `.agent/` to a workspace that has a set. The config needs no review if the rest has had one.
+fn join_set(ui: &Ui, survey: &Survey, args: &Args) -> Result<Start> {
+    let root = &survey.context.workspace().root;
+    let files = navigator_files(ui, root)?;
+    if !args.yes && !files.is_empty() {
+        let question =
+            format!("Write {} in {}/.agent?", count(files.len(), "file"), root.display());
+        ui.confirm(&question, Exit::Failed)?;
+    }
+    match files.get(CONFIG) {
+        Some(config) if survey.standing() == Standing::Trusted && survey.saved.is_valid() => {
+            let mut set = survey.saved.files.clone();
+            set.insert(CONFIG.to_owned(), config.clone());
+            write_and_approve(ui, survey.context, &files, set)
+        }
+        _ => Ok(Start { written: write(root, &files)?, approved: None }),
+    }
+}
+
+/// Those files of a new `.agent/` that the workspace lacks.
+fn navigator_files(ui: &Ui, root: &Path) -> Result<Files> {
+    let config = Config { version: Some(NAVIGATOR_VERSION.to_owned()), ..Config::default() };
+    let config = serde_json::to_string_pretty(&config).map_err(nav_store::Error::from)? + "\n";
+    let (project, mut files) = (Project::new(root, None), Files::new());
+    for (path, text) in TEMPLATES.into_iter().chain([(CONFIG, config.as_str())]) {
+        if !project.holds(path)? {
+            files.insert(path.to_owned(), nav_engine::set::normalise(text.as_bytes()));
+        }
+    }
+    if files.contains_key(CONFIG) && !files.contains_key(IGNORED) {
+        ui.hint(format!("if you use {LOCAL_CONFIG}, list it in {IGNORED}"));
+    }
+    Ok(files)
 }
 
 /// Adds the starters that the global set lacks. It is the user's own, and needs no trust.

@@ -99,7 +99,7 @@ impl Project {
     }
 
     /// Writes a file of the folder unless something is there already, and says whether it did.
-    pub fn create(&self, path: &str, bytes: &[u8]) -> Result<bool> {
+    pub(super) fn create(&self, path: &str, bytes: &[u8]) -> Result<bool> {
         let entry = self.entry(path)?;
         let is_free = entry.symlink_metadata().is_err();
         if is_free { files::create_new(&entry, bytes).map(|()| true) } else { Ok(false) }
@@ -115,7 +115,8 @@ impl Project {
         Ok(path)
     }
 
-    pub(super) fn holds(&self, path: &str) -> Result<bool> {
+    /// Whether anything is at `path`. It fails if a link leads the way there out of the workspace.
+    pub fn holds(&self, path: &str) -> Result<bool> {
         Ok(self.entry(path)?.symlink_metadata().is_ok())
     }
 

@@ -56,7 +56,7 @@ pub(super) struct Knowledge<'a> {
 /// Comes first, so that it can be read alone.
 #[derive(Default, Serialize, Deserialize)]
 struct Summary {
-    /// The graph and each folder of memories.
+    /// The graph, each folder of memories, and each memory file that has no node.
     sources: Vec<(String, Stamp)>,
     problems: Vec<String>,
     health: GraphHealth,
@@ -206,7 +206,7 @@ impl Project {
             health.state = GraphState::Damaged(error.to_string());
             self.tolerate(Err(error)).unwrap_or(Stored::Missing)
         });
-        let stock = self.stock(&mut stored, &self.memory_files(&mut note));
+        let stock = self.stock(&mut stored, &mut note);
         let mut graph = match stored {
             Stored::Missing => None,
             Stored::Sound(graph) => Some(graph),

@@ -5,7 +5,7 @@ use nav_engine::mask;
 use nav_engine::value::prefix;
 use serde::Serialize;
 
-use super::folder::{Depth, file_name, invalid};
+use super::folder::{Depth, file_name, invalid, is_content};
 use super::{Project, markdown};
 use crate::Result;
 
@@ -24,8 +24,8 @@ pub struct Marker {
 }
 
 fn path_of(name: &str) -> Result<String> {
-    match name.contains('/') || name.starts_with('.') {
-        true => Err(invalid(ACTIVE, "it must hold the name of a file in its own folder")),
+    match name.contains('/') || !is_content(name) {
+        true => Err(invalid(ACTIVE, "it must hold the name of a .md file in its own folder")),
         false => Ok(format!("{MARKERS}/{name}")),
     }
 }
@@ -40,12 +40,18 @@ impl Project {
     }
 
     pub fn active_marker(&self) -> Option<Marker> {
-        let name = self.active_name()?;
-        let read = path_of(&name).and_then(|path| match self.text(&path)? {
-            Some(text) => Ok(Marker { name, path, text }),
-            None => Err(invalid(ACTIVE, "the marker that it names is not there; delete it")),
-        });
-        self.tolerate(read)
+        let missing = || invalid(ACTIVE, "the marker that it names is not there; delete it");
+        self.tolerate(self.read_marker(&self.active_name()?).and_then(|it| it.ok_or_else(missing)))
+    }
+
+    /// The marker with that file name.
+    pub fn marker(&self, name: &str) -> Option<Marker> {
+        self.tolerate(self.read_marker(name)).flatten()
+    }
+
+    fn read_marker(&self, name: &str) -> Result<Option<Marker>> {
+        let path = path_of(name)?;
+        Ok(self.text(&path)?.map(|text| Marker { name: name.to_owned(), path, text }))
     }
 
     /// Leaves a marker that another session has activated meanwhile.

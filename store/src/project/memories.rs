@@ -122,8 +122,10 @@ impl Project {
         paths
     }
 
-    /// Reads only those of `files` that no node stands for.
-    pub(super) fn stock(&self, stored: &mut Stored, files: &[String]) -> Stock {
+    /// Reads only the files that no node stands for. `reading` is told of each, and of each folder,
+    /// before it is read.
+    pub(super) fn stock(&self, stored: &mut Stored, reading: &mut dyn FnMut(&str)) -> Stock {
+        let files = self.memory_files(reading);
         let nodes: Vec<(String, Value)> = match stored {
             Stored::Missing => Vec::new(),
             Stored::Sound(graph) => graph.nodes(MEMORY_BUCKET),
@@ -143,6 +145,7 @@ impl Project {
         }
         let indexed = memories.len();
         for path in files.iter().filter(|path| unclaimed.contains(path.as_str())) {
+            reading(path);
             let text = self.tolerate(self.text(path)).flatten().unwrap_or_default();
             let ours = conflict::sides(&text).map_or(text, |[ours, _]| ours);
             memories.extend(Memory::from_file(path, &ours));
@@ -161,7 +164,7 @@ impl Project {
         let mut memory = new.to_memory(now)?;
         let _lock = self.lock()?;
         let mut stored = self.graph()?;
-        let stock = self.stock(&mut stored, &self.memory_files(&mut |_| {}));
+        let stock = self.stock(&mut stored, &mut |_| {});
         let mut graph = match stored {
             Stored::Missing => Some(Graph::empty()?),
             Stored::Sound(graph) => Some(graph),
@@ -202,7 +205,7 @@ impl Project {
         if let Stored::Damaged { why, .. } = &stored {
             return Err(damaged(why));
         }
-        let stock = self.stock(&mut stored, &self.memory_files(&mut |_| {}));
+        let stock = self.stock(&mut stored, &mut |_| {});
         let find = |id: &str| {
             let number = id.parse().ok().or_else(|| number_of(&id.to_lowercase()));
             let is_meant =
@@ -222,7 +225,6 @@ impl Project {
         footer.extend(successor.iter().map(|id| format!("**Superseded by**: {id}")));
         if let Some(path) = old.path.as_ref().filter(|_| !footer.is_empty()) {
             self.edit(path, |text| markdown::appended(text, &footer.join("\n")))?;
-            // Replacing the file changed its folder, so other processes see this too.
             self.knowledge.take();
         }
         let superseded_by = successor.or(old.superseded_by.clone());

@@ -21,8 +21,11 @@ mod rank;
 mod rebuild;
 mod recall;
 mod reconcile;
+mod remote;
 mod search;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::cell::{OnceCell, RefCell};
@@ -39,6 +42,7 @@ pub use self::memory::{Memory, MemoryType};
 pub use self::rebuild::Rebuilt;
 pub use self::recall::SessionMemories;
 pub use self::reconcile::Renumbered;
+pub use self::remote::Remote;
 pub use self::search::{Found, Group, Hit, Query};
 pub use self::tasks::{Task, TaskStatus};
 use crate::{Home, Result};
@@ -86,7 +90,13 @@ impl Project {
 
     /// The text of `.user-profile.json`, which says how the Captain likes to work.
     pub fn profile(&self) -> Option<String> {
-        self.tolerate(self.text(".agent/.user-profile.json")).flatten()
+        const PROFILE: &str = ".agent/.user-profile.json";
+        // A link could lead to any JSON file of the workspace, such as one with credentials.
+        let text = match self.root.join(PROFILE).is_symlink() {
+            true => Err(folder::invalid(PROFILE, "it is a link, and is not followed")),
+            false => self.text(PROFILE),
+        };
+        self.tolerate(text).flatten()
     }
 
     fn tolerate<T>(&self, result: Result<T>) -> Option<T> {

@@ -98,7 +98,7 @@ impl Impact {
             .advise("run `nav flows validate`"));
         }
         let mut winners: BTreeMap<&str, &Member> = BTreeMap::new();
-        for member in survey.sets().into_iter().flat_map(|(_, set)| &set.members) {
+        for member in survey.members() {
             winners.entry(&member.name).or_insert(member);
         }
         let defined =
@@ -150,8 +150,11 @@ impl Impact {
             *kinds.entry((was, Reverse(*after))).or_insert(0) += 1;
         }
         let part = |(position, ((was, Reverse(after)), number)): (usize, (Kind, usize))| {
-            let share =
-                if position == 0 { format!("{number} {of_all}") } else { number.to_string() };
+            let share = match (position, was) {
+                (0, None) => format!("{number} {of_all}"),
+                (0, Some(_)) => format!("Of your last {}, {number}", count(self.calls, "call")),
+                _ => number.to_string(),
+            };
             let tense = if number == 1 { "was" } else { "were" };
             match was {
                 None => format!("{share} would now be {}", after.fate()),

@@ -31,6 +31,13 @@ const SECRETS: &[&str] = &[
     "PASSWORD=«a»; ls",
     "mysql --password=«hunter2» db",
     "login --token «abc123» --verbose",
+    "aws configure set aws_secret_access_key «wJalr/K7» --profile x",
+    "npm config set //a.test/:_authToken «abc123»",
+    "STRIPE_KEY=«hunter2hunter2» make",
+    "mysql -u root -p«hunter2» db",
+    "sshpass -p '«hunter2»' ssh -p 22 host",
+    "docker login -u me -p «hunter2» a.test",
+    "curl -H 'Cookie: «session=abc»' a.test",
     "password: «hunter2»\r\nuser: me",
     "{\"password\": \"«hun\\\"ter2»\", \"user\": \"me\"}",
     "{\\\"client_secret\\\":\\\"«abc123»\\\"}",
@@ -57,6 +64,9 @@ const EVERYDAY: &[&str] = &[
     "docker run -u 1000:1000 image",
     "git push -u origin main",
     "docker login --password-stdin",
+    "SORT_KEY=name SSH_KEY=~/.ssh/id_ed25519 make",
+    "mysql -p db; mkdir -pv a; docker run -p 80:80 mysql",
+    "git commit -m 'set token expiry'",
     "ssh://git@a.test:22/r.git https://a.test:8080/a@b",
     "git@a.test:me/r.git",
     "use_token: true",
@@ -87,10 +97,12 @@ fn json_is_masked_by_its_keys_too() {
     let other = TOKEN.replace('0', "9");
     let value = json!({
         "password": "two words", "pin_token": 1234, "token": "$TOKEN", "max_tokens": 5,
+        "argv": ["--token", "abc", "--all", "token", "x"], "env": {"name": "API_KEY", "value": "abc"},
         "headers": [{"Authorization": "Bearer abc"}], "keys": {TOKEN: 1, other: 2},
     });
     let masked = json!({
         "password": MASK, "pin_token": MASK, "token": "$TOKEN", "max_tokens": 5,
+        "argv": ["--token", MASK, "--all", "token", "x"], "env": {"name": "API_KEY", "value": MASK},
         "headers": [{"Authorization": "Bearer <redacted>"}], "keys": {"<redacted>-0": 1, "<redacted>-1": 2},
     });
     assert_eq!(mask::value(&value).as_ref(), Some(&masked));

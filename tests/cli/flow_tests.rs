@@ -86,8 +86,10 @@ fn a_file_saved_on_windows_reads_the_same() {
     let project = project();
     let text = format!("\u{feff}[[case]]\nname = 'one'\n{FORCE}verdict = 'deny'\n");
     project.write(".withnav/tests/a.toml", text.replace('\n', "\r\n"));
-    project.write(".withnav/tests/old/b.toml", text);
-    project.nav(&["flows", "test"]).succeeds().prints("1 passed").tells("old/b.toml is not read");
+    project.nav(&["flows", "test"]).succeeds().prints("1 passed");
+    project.write(".withnav/tests/old/b.toml", &text);
+    project.write(".withnav/tests/c.TOML", &text);
+    project.nav(&["flows", "test"]).exits(1).tells("not read").tells("old/b.toml").tells("c.TOML");
 }
 
 #[test]

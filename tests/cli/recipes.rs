@@ -96,6 +96,13 @@ fn generated_files_and_committed_migrations_are_read_only() {
         recipe.expect("codex", "patch", |it| it["tool_input"]["command"] = json!(patch), verdict);
         recipe.expect("gemini", "write", |it| it["tool_input"]["file_path"] = json!(path), verdict);
     };
+    let diff =
+        "<<'E'\n--- a/src/generated/api.ts\n+++ b/src/generated/api.ts\n@@ -1 +1 @@\n-a\n+b\nE";
+    for (command, verdict) in
+        [("git apply", "deny"), ("patch -p1", "deny"), ("git apply --check", "none")]
+    {
+        recipe.shell(&format!("{command} {diff}"), verdict);
+    }
     edit("generated/api.ts", "deny");
     edit("src/generated.ts", "none");
     edit("db/migrations/001.sql", "deny");
@@ -112,6 +119,9 @@ fn no_commits_on_main() {
     recipe.shell("cd ../fix && git commit -m wip", "none");
     recipe.project.git(&["switch", "--quiet", "--create", "topic"]);
     recipe.shell("git commit -m wip", "none");
+    recipe.shell("git switch main && git commit -m wip", "deny");
+    recipe.shell("git checkout main && git commit -m wip", "deny");
+    recipe.shell("git checkout main -- a && git commit -m wip", "none");
     recipe.project.repository("../library");
     recipe.shell("git -C ../library commit -m wip", "deny");
     recipe.project.git(&["switch", "--quiet", "--detach"]);

@@ -32,7 +32,7 @@ fn corpus(name: &str) -> Vec<(String, String)> {
 }
 
 #[test]
-fn fewer_than_one_in_200_everyday_commands_is_stopped() {
+fn no_everyday_command_is_stopped() {
     let (project, commands) = (project(), corpus("everyday.txt"));
     let mut serve = Serve::start(&project);
     assert_eq!(serve.bash("git push --force")["verdict"], "deny");
@@ -41,7 +41,7 @@ fn fewer_than_one_in_200_everyday_commands_is_stopped() {
         .map(|(command, answer)| format!("{command}: {answer}"))
         .collect();
     report(format!("stopped {} of {}: {stopped:#?}", stopped.len(), commands.len()));
-    assert!(commands.len() >= 400 && stopped.len() * 200 < commands.len());
+    assert!(commands.len() >= 400 && stopped.is_empty());
 }
 
 #[expect(clippy::print_stdout, reason = "the manual quotes these figures")]
@@ -108,4 +108,20 @@ fn their_own_tests_pass_and_take_every_port_that_leads_to_a_verdict() {
     let untaken = report["untaken_ports"].as_array().unwrap();
     let is_an_exit = |port: &serde_json::Value| port["port"] == "none" || port["port"] == "unknown";
     assert!(untaken.iter().all(is_an_exit), "{untaken:#?}");
+}
+
+#[test]
+fn the_workspace_is_the_same_through_a_link_and_in_another_worktree() {
+    let project = project();
+    project.git(&["worktree", "add", "--quiet", "../other"]);
+    project.run("ln", &["-s", "project", "../link"], "").succeeds();
+    project.run("ln", &["-s", "project/src", "../src"], "").succeeds();
+    for command in ["rm -rf ~/link/build", "cd ../other && rm -rf target"] {
+        project.bash(command).is_silent();
+    }
+    for command in
+        ["rm -rf ~/link/", "rm -rf ../other", "cd ../other && rm -rf .", "rm -rf ~/src ~/x"]
+    {
+        project.bash(command).denies("no-wide-deletes");
+    }
 }

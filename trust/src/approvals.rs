@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::Digest;
-use crate::team::{Objection, Policy, Release};
+use crate::team::{Objection, Policy, Release, Signer};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Approvals {
@@ -42,6 +42,10 @@ struct Approval {
     /// The team's signatures let it in. That supersedes like any approval, but grants nothing by
     /// itself, so that it ends when a signer is removed.
     is_signed: bool,
+    /// A signer has been unpinned since, so nobody may have vouched for it.
+    is_doubted: bool,
+    /// What the user last approved by hand in this worktree.
+    reviewed: Option<Digest>,
     /// What this worktree approved before. Another worktree's approval cannot bring these back.
     superseded: BTreeSet<Digest>,
 }
@@ -78,7 +82,14 @@ impl Approvals {
 
     /// The worktree's last approval or, if it has none, the latest in its clone.
     pub fn last(&self, worktree: &Path, clone: &Path) -> Option<Digest> {
-        self.own(worktree).or(self.of_clone(worktree, clone).last()).map(|approval| approval.digest)
+        self.latest(worktree, clone).map(|approval| approval.digest)
+    }
+
+    /// What to show the untrusted set `digest` against: the last approval or, if the signatures behind
+    /// that no longer hold, the last one made by hand.
+    pub fn basis(&self, worktree: &Path, clone: &Path, digest: Digest) -> Option<Digest> {
+        let last = self.latest(worktree, clone)?;
+        if last.is_doubted || last.digest == digest { last.reviewed } else { Some(last.digest) }
     }
 
     pub fn approve(&mut self, worktree: &Path, clone: &Path, digest: Digest) {
@@ -87,10 +98,11 @@ impl Approvals {
     }
 
     fn supersede(&mut self, worktree: &Path, clone: &Path, digest: Digest, is_signed: bool) {
-        let mut superseded = BTreeSet::new();
+        let (mut superseded, mut reviewed) = (BTreeSet::new(), (!is_signed).then_some(digest));
         for earlier in self.approvals.extract_if(.., |approval| approval.worktree == worktree) {
             superseded.extend(earlier.superseded);
             superseded.insert(earlier.digest);
+            reviewed = reviewed.or(earlier.reviewed);
         }
         superseded.remove(&digest);
         self.approvals.push(Approval {
@@ -98,6 +110,8 @@ impl Approvals {
             clone: clone.into(),
             digest,
             is_signed,
+            is_doubted: false,
+            reviewed,
             superseded,
         });
     }
@@ -112,6 +126,11 @@ impl Approvals {
     }
 
     pub fn set_team(&mut self, clone: &Path, team: Team) {
+        let is_kept = |old: &Signer| team.policy.signers.iter().any(|new| new.key == old.key);
+        if !self.team(clone).policy.signers.iter().all(is_kept) {
+            let of_clone = self.approvals.iter_mut().filter(|approval| approval.clone == clone);
+            of_clone.for_each(|approval| approval.is_doubted = approval.is_signed);
+        }
         match team == Team::default() {
             true => self.teams.remove(clone),
             false => self.teams.insert(clone.into(), team),
@@ -151,9 +170,16 @@ impl Approvals {
         approved.chain(self.teams.keys()).map(PathBuf::as_path)
     }
 
-    /// Each worktree with the digest that it approved last.
+    /// Each worktree with the digest that it approved last, and again with the last approved by hand.
     pub fn current(&self) -> impl Iterator<Item = (&Path, Digest)> {
-        self.approvals.iter().map(|approval| (approval.worktree.as_path(), approval.digest))
+        self.approvals.iter().flat_map(|approval| {
+            let digests = [approval.digest].into_iter().chain(approval.reviewed);
+            digests.map(|digest| (approval.worktree.as_path(), digest))
+        })
+    }
+
+    fn latest(&self, worktree: &Path, clone: &Path) -> Option<&Approval> {
+        self.own(worktree).or(self.of_clone(worktree, clone).last())
     }
 
     fn own(&self, worktree: &Path) -> Option<&Approval> {

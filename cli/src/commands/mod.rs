@@ -47,9 +47,9 @@ enum Command {
     Workflows(workflows::Command),
     Memory(memory::Args),
     Dispatch(dispatch::Args),
-    /// Add nav's hooks to the agents' user-level settings, or to this repository's git hooks
+    /// Add nav's hooks and MCP server to the agents' user-level settings, or its hooks to this repository
     Install(install::Args),
-    /// Remove nav's hooks from the agents' user-level settings, or from this repository's git hooks
+    /// Remove what `install` added
     Uninstall(install::Args),
     Doctor(doctor::Args),
     /// Answer one event from an agent: JSON on stdin, that agent's answer on stdout

@@ -67,11 +67,15 @@ impl<'c> History<'c> {
     /// workspaces are searched too.
     pub fn holding(context: &'c Context, id: &str) -> Result<(Self, usize)> {
         let wanted = id.trim().to_ascii_uppercase();
+        if wanted.len() < SHORTEST_ID {
+            let message =
+                format!("`{id}` is no id; give at least its first {SHORTEST_ID} characters");
+            return Err(CommandError::failed(message).advise("`nav flows runs` lists them"));
+        }
         let here = log_here(context)?;
         let others = Log::all(context.state()?.home()).into_iter().filter(|log| *log != here);
         let mut too_new = None;
-        for log in [here.clone()].into_iter().chain(others).filter(|_| wanted.len() >= SHORTEST_ID)
-        {
+        for log in [here.clone()].into_iter().chain(others) {
             let history = match Self::read(context, log.clone()) {
                 Err(_) if log != here => continue,
                 read => read?,

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use nav_engine::shell::{Command, Place, Script};
+use nav_engine::shell::{Acting, Command, Place, Script, Switch};
 use nav_store::paths::{Located, Locator, entries};
+use nav_store::workspace::canonical;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -13,13 +14,14 @@ use super::patch;
 /// The arguments in which the agents' own tools name files.
 const PATH_ARGUMENTS: [&str; 4] = ["file_path", "notebook_path", "path", "include"];
 
-/// Git commands that change nothing, and so do not say where a script acts.
-const LOOKING: [&str; 7] = ["status", "log", "diff", "show", "rev-parse", "ls-files", "grep"];
-
 /// Where a call acts and what it changes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reach {
     pub dir: PathBuf,
+    /// The change of branch that it makes there first.
+    pub switch: Option<Switch>,
+    /// Other worktrees of the clone that it enters, and other names by which it reaches a root.
+    pub other_roots: BTreeSet<String>,
     pub written: Vec<Located>,
     /// What it would delete, move away or change the mode of, along with all that is inside.
     pub uprooted: Vec<PathBuf>,
@@ -27,7 +29,7 @@ pub struct Reach {
 
 impl Reach {
     pub fn within(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), written: Vec::new(), uprooted: Vec::new() }
+        Self { dir: dir.to_owned(), ..Self::default() }
     }
 }
 
@@ -49,8 +51,10 @@ pub fn complete(
     }
     let command = payload.get("command").and_then(Value::as_str);
     let script = command.map(|command| Script::parse(command, place, &[]));
-    let mut reach =
-        Reach::within(Path::new(script.as_ref().and_then(acting_dir).unwrap_or(&place.cwd)));
+    let mut reach = match script.as_ref().and_then(Script::acting) {
+        Some(Acting { dir, switch }) => Reach { switch, ..Reach::within(Path::new(dir)) },
+        None => Reach::within(Path::new(&place.cwd)),
+    };
     let mut named = named_by_payload(payload, place);
     if let Some(script) = &script {
         named.extend(
@@ -59,8 +63,13 @@ pub fn complete(
         for command in script.commands() {
             let resolve =
                 |path| Place { cwd: command.dir().to_owned(), ..place.clone() }.resolve(path);
-            named.extend(patched_by(command).map(|path| (resolve(path), true)));
+            named.extend(patched_by(command).into_iter().map(|path| (resolve(path), true)));
             reach.uprooted.extend(uprooted_by(command).map(resolve).map(PathBuf::from));
+        }
+        let entered: BTreeSet<_> = script.commands().iter().map(Command::dir).collect();
+        for dir in entered.into_iter().filter(|dir| place.relative(dir).is_none()) {
+            let root = locator.root_of(Path::new(dir));
+            reach.other_roots.extend(root.map(|root| root.to_string_lossy().into_owned()));
         }
     }
 
@@ -69,6 +78,7 @@ pub fn complete(
         for located in locator.locate(Path::new(&path)) {
             paths.insert(located.name());
             if is_written {
+                reach.other_roots.extend(alias_of_root(Path::new(&path), &located));
                 writes.insert(located.name());
                 reach.written.push(located);
             }
@@ -108,22 +118,26 @@ fn strings(value: Option<&Value>) -> impl Iterator<Item = &str> {
     value.into_iter().chain(items).filter_map(Value::as_str)
 }
 
-/// The directory of the last git command that changes something, or else of the last command.
-fn acting_dir(script: &Script) -> Option<&str> {
-    let git = || script.commands().iter().filter(|command| command.program() == "git");
-    let changes = |command: &&Command| {
-        let mut words = command.arguments().zip(std::iter::once("").chain(command.arguments()));
-        let verb =
-            words.find(|(word, last)| !word.starts_with('-') && !matches!(*last, "-C" | "-c"));
-        verb.is_some_and(|(verb, _)| !LOOKING.contains(&verb))
-    };
-    git().rfind(changes).or(git().next_back()).or(script.commands().last()).map(Command::dir)
+fn patched_by(command: &Command) -> Vec<&str> {
+    let has = |words: &[&str]| command.arguments().any(|word| words.contains(&word));
+    match command.program() {
+        "apply_patch" | "applypatch" => {
+            command.input().into_iter().chain(command.arguments()).flat_map(patch::files).collect()
+        }
+        "git" if !has(&["apply", "am"]) => Vec::new(),
+        "git" | "patch" if !has(&["--check", "--stat", "--dry-run"]) => {
+            patch::files_of_diff(command.input().unwrap_or_default()).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
-fn patched_by(command: &Command) -> impl Iterator<Item = &str> {
-    let is_patch = matches!(command.program(), "apply_patch" | "applypatch");
-    let patches = is_patch.then(|| command.input().into_iter().chain(command.arguments()));
-    patches.into_iter().flatten().flat_map(patch::files)
+/// The start of `named` that is the file's root under another name, as when a link leads to it.
+fn alias_of_root(named: &Path, file: &Located) -> Option<String> {
+    let root = file.root.as_deref().filter(|root| !named.starts_with(root))?;
+    let depth = file.absolute.strip_prefix(root).ok()?.components().count();
+    let alias = named.ancestors().nth(depth).filter(|alias| canonical(alias) == root)?;
+    Some(alias.to_string_lossy().into_owned())
 }
 
 fn uprooted_by(command: &Command) -> impl Iterator<Item = &str> {

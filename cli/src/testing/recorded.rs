@@ -54,6 +54,9 @@ pub fn case_of(entry: &Entry) -> String {
     let mut document = DocumentMut::new();
     document.insert("case", Item::ArrayOfTables(ArrayOfTables::from_iter([table])));
     let caution = match entry.redacted.is_empty() {
+        true if case.dir.starts_with('/') => {
+            "# This call was made outside the workspace, so check what its paths mean in a test.\n"
+        }
         true => "",
         false => "# Part of this event was masked or cut when it was recorded.\n",
     };

@@ -4,6 +4,7 @@
 //! running anything or touching the disk. A [`Pattern`] then tests each [`Command`] found.
 //! Whatever cannot be told from the text is reported as [`Unknown`], never passed over.
 
+mod acting;
 mod command;
 mod files;
 mod glob;
@@ -17,6 +18,7 @@ mod unknown;
 mod walk;
 mod word;
 
+pub use acting::{Acting, Switch};
 pub use command::Command;
 pub use files::File;
 pub use limits::Limit;

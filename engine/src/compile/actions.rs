@@ -3,15 +3,13 @@
 use super::Compiler;
 use super::references::{Owner, Scope};
 use crate::catalogue::{self, ActionKind, DefaultFallback, Field};
-use crate::definition::{Call, Param};
+use crate::definition::{Call, LONGEST_CHAIN, Param};
 use crate::diagnostic::{Code, Location};
 use crate::expression::Name;
 use crate::flow::{ACTION_TEXT_BYTES, Action, Argument, FAILURE_ALIASES, Fallback};
 use crate::suggest;
 use crate::template::{Braces, Template};
 use crate::value::{Scalar, ValueType};
-
-const LONGEST_CHAIN: usize = 4;
 
 impl<'a> Compiler<'a> {
     pub(super) fn action(
@@ -137,7 +135,14 @@ impl<'a> Compiler<'a> {
             std::iter::successors(default, |link| link.then.as_deref()).map(call_of).collect();
         let bare =
             Scope { owner: Owner::Fallback, names: predefined.to_vec(), bindings: Vec::new() };
-        let default = self.chain(&calls, &Location::root("default_fallback"), &bare)?;
+        let own_problems = self.problems.0.len();
+        let default = self.chain(&calls, &Location::root("default_fallback"), &bare);
+        for problem in &mut self.problems.0[own_problems..] {
+            problem
+                .message
+                .insert_str(0, "in the catalogue's `default_fallback` for this trigger: ");
+        }
+        let default = default?;
         Some(Fallback {
             inputs: scope.bindings,
             chains: chains.into_iter().collect::<Option<_>>()?,

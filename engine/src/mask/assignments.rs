@@ -13,6 +13,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "password",
     "passwd",
     "passphrase",
+    "cookie",
     "_pass",
     "_pwd",
     "apikey",
@@ -57,6 +58,11 @@ fn is_reference(value: &str) -> bool {
             .is_some_and(|rest| rest.starts_with(['(', '{']) || is_variable(rest))
 }
 
+/// The flag that the next item of an argument list would be the value of.
+pub(super) fn flag_named(item: &Value) -> &str {
+    item.as_str().filter(|flag| flag.starts_with("--") && !flag.contains(' ')).unwrap_or_default()
+}
+
 /// The masked text of a JSON field whose key says that it is a secret.
 pub(super) fn mask_field(key: &str, value: &Value) -> Option<String> {
     let text = match value {
@@ -91,6 +97,12 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
         if is_secret_name(name) {
             return value(text, start, if is_shell_style { b"" } else { b",}" }, seen);
         }
+        if name.ends_with("_KEY") {
+            return value(text, start, b",}", seen).filter(|key| could_be_key(&text[key.clone()]));
+        }
+    }
+    if name.starts_with("-p") && !text[..word.start].ends_with(['.', '/', '=']) {
+        return short_password(text, word, seen);
     }
     if !rest.starts_with([' ', '=']) {
         return None;
@@ -108,11 +120,47 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
                 && !text[password.clone()].starts_with("//"))
             .then_some(password)
         }
-        _ if name.starts_with("--") && is_secret_name(name) && !text[next..].starts_with('-') => {
+        _ if !is_secret_name(name) || text[next..].starts_with('-') => None,
+        _ if name.starts_with("--") || is_being_set(text, word.start) => {
             value(text, next, b"", seen)
         }
         _ => None,
     }
+}
+
+/// Most variables that end in `_KEY` hold a short name or a path.
+fn could_be_key(value: &str) -> bool {
+    value.len() >= 12 && !value.starts_with(['/', '~', '.']) && !value.contains([' ', '$'])
+}
+
+/// The words of the same simple command that stand before `at`, nearest first.
+fn words_before(text: &str, at: usize) -> impl Iterator<Item = &str> {
+    const FARTHEST: usize = 120;
+    let near = &text[text.ceil_char_boundary(at.saturating_sub(FARTHEST))..at];
+    near.rsplit(['\n', ';', '&', '|']).next().unwrap_or_default().split(' ').rev()
+}
+
+/// As in `aws configure set NAME VALUE` and `npm config set //host/:NAME VALUE`.
+fn is_being_set(text: &str, name: usize) -> bool {
+    let mut before = words_before(text, name).skip(1);
+    before.next() == Some("set") && before.next().is_some_and(|word| word.starts_with("config"))
+}
+
+/// The value of `-p`, for the programs to which that is a password.
+fn short_password(text: &str, flag: Range<usize>, seen: &mut ShellWord) -> Option<Range<usize>> {
+    let is_attached = !text[flag.start + 2..].starts_with(' ');
+    let takes_it = |(distance, word): (usize, &str)| match word.rsplit('/').next() {
+        Some("sshpass") => distance == 1,
+        Some("login") => !is_attached,
+        // Apart from the flag, the word is the name of a database.
+        Some("mysql" | "mysqldump" | "mysqladmin" | "mariadb") => is_attached,
+        _ => false,
+    };
+    let start = flag.start + 2 + usize::from(!is_attached);
+    words_before(text, flag.start)
+        .enumerate()
+        .any(takes_it)
+        .then(|| value(text, start, b"", seen))?
 }
 
 /// The quote at `at`, which is escaped if the text is itself inside JSON. Empty if there is none.

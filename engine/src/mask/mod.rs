@@ -60,7 +60,9 @@ pub fn within(value: &Value, limit: usize) -> Option<Value> {
     match value {
         Value::String(content) => changed(content, limit).map(Value::from),
         Value::Array(items) => {
-            let masked: Vec<_> = items.iter().map(|item| within(item, limit)).collect();
+            let flags = [""].into_iter().chain(items.iter().map(assignments::flag_named));
+            let masked: Vec<_> =
+                flags.zip(items).map(|(flag, item)| field_within(flag, item, limit)).collect();
             masked.iter().any(Option::is_some).then(|| {
                 items
                     .iter()
@@ -97,8 +99,11 @@ fn changed(original: &str, limit: usize) -> Option<String> {
 }
 
 fn masked_fields(fields: &Map<String, Value>, limit: usize) -> Option<Map<String, Value>> {
+    // As in `{"name": "API_KEY", "value": …}`.
+    let named = || fields.get("name").or(fields.get("key")).and_then(Value::as_str);
+    let meaning = |key| if key == "value" { named().unwrap_or(key) } else { key };
     let masked: Vec<_> = (fields.iter())
-        .map(|(key, value)| (changed(key, limit), field_within(key, value, limit)))
+        .map(|(key, value)| (changed(key, limit), field_within(meaning(key), value, limit)))
         .collect();
     if masked.iter().all(|(key, value)| key.is_none() && value.is_none()) {
         return None;

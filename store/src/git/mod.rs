@@ -57,6 +57,13 @@ pub fn branch(worktree: &Path) -> Result<String> {
     Ok(name.map(|name| name.shorten().to_string()).unwrap_or_default())
 }
 
+/// Whether `name` is a branch, here or on `origin`, from which a checkout would make it.
+pub fn has_branch(worktree: &Path, name: &str) -> Result<bool> {
+    let repository = open(worktree)?;
+    let exists = |folder| repository.find_reference(&format!("refs/{folder}/{name}")).is_ok();
+    Ok(exists("heads") || exists("remotes/origin"))
+}
+
 /// The paths that `git status` would list: staged, changed, deleted or untracked. Sorted.
 pub fn dirty_files(worktree: &Path) -> Result<Vec<String>> {
     let repository = open(worktree)?;

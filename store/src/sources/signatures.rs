@@ -7,7 +7,7 @@ use nav_trust::team::{Bundle, SignerKey};
 
 use super::conflicts::{HOLDS_MARKERS, conflict};
 use super::selection::{LARGEST_FILE, MOST_FILES};
-use super::source::{Disk, Source, is_listed, join};
+use super::source::{Disk, Kind, Source, is_listed, join};
 use crate::error::IoContext;
 use crate::{Error, Result, files};
 
@@ -65,7 +65,8 @@ pub fn save(
     files::replace_shared(&root.join(&path), signature.as_bytes())?;
     if let Some(manifest) = manifest {
         files::replace_shared(&root.join(MANIFEST), manifest)?;
-        for void in earlier.iter().filter(|earlier| **earlier != path) {
+        let is_void = |old: &&String| **old != path && disk.kind(old) != Some(Kind::Folder);
+        for void in earlier.iter().filter(is_void) {
             files::remove(&root.join(void))?;
         }
     }

@@ -331,3 +331,30 @@ fn a_key_that_cannot_sign_changes_nothing() {
     fs::remove_file(project.path.join(SIGNATURES)).unwrap();
     ada.sign(&project);
 }
+
+#[test]
+fn once_a_signer_is_unpinned_trust_shows_what_they_changed() {
+    let team = Team::new();
+    trust(&team.mine);
+    team.release("second");
+    team.reload().succeeds();
+    team.mine.nav(&["flows", "signers", "remove", &team.ada.name]).succeeds();
+    let review = || team.mine.nav(&["flows", "trust"]).exits(3).prints("weakens").prints("first");
+    review();
+    team.mine.nav(&["flows", "reload", "--all"]).exits(3).prints("not trusted");
+    team.mine.flow("more", &guard("more", "third", "deny", "No."));
+    review().prints("more (added)");
+}
+
+#[test]
+fn a_folder_among_the_signatures_and_old_mac_line_endings_are_no_trap() {
+    let Team { theirs, ada, bo, .. } = Team::new();
+    theirs.write(format!("{SIGNATURES}/folder.sig/file"), "");
+    refuse(&theirs, "second");
+    bo.sign(&theirs);
+    let signers = ada.allowed("") + &bo.allowed("");
+    theirs.write("../signers", &signers);
+    theirs.nav(&["flows", "verify", "--signers", "../signers"]).succeeds();
+    theirs.write("../signers", signers.replace('\n', "\r"));
+    theirs.nav(&["flows", "verify", "--signers", "../signers"]).exits(1).tells("CR alone");
+}

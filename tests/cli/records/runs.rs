@@ -373,7 +373,8 @@ fn an_id_names_an_event_or_one_run_from_any_directory() {
         .prints("1 flow did not fire: protect-nav")
         .never_says("\u{1b}");
     flows(&project, &["runs", run, "--as-test"]).prints("[[case]]").prints("verdict = \"deny\"");
-    for unknown in ["", "01", "ZZZZZZZZZZZZZZ", "éééééééééééé"] {
+    flows(&project, &["runs", "01"]).exits(1).tells("its first 8 characters");
+    for unknown in ["ZZZZZZZZZZZZZZ", "éééééééééééé"] {
         flows(&project, &["runs", unknown]).exits(1).tells("no recorded event has the id");
     }
 }

@@ -56,7 +56,7 @@ pub fn parse_signers(file: &[u8], zone: &TimeZone) -> Result<Vec<Signer>, Signer
         return Err(SignersError::PrivateKey);
     }
     let signers = (text.lines().map(str::trim).zip(1..))
-        .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+        .filter(|(line, _)| !line.is_empty() && (!line.starts_with('#') || line.contains('\r')))
         .map(|(line, number)| parse_line(line, zone).map_err(|why| SignersError::Line(number, why)))
         .collect::<Result<Vec<_>, _>>()?;
     if signers.is_empty() { Err(SignersError::Empty) } else { Ok(signers) }
@@ -64,6 +64,9 @@ pub fn parse_signers(file: &[u8], zone: &TimeZone) -> Result<Vec<Signer>, Signer
 
 /// `[PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`
 fn parse_line(line: &str, zone: &TimeZone) -> Result<Signer, String> {
+    if line.contains('\r') {
+        return Err("the lines end in CR alone; save the file with LF or CRLF".to_owned());
+    }
     let fields: Vec<&str> =
         split_unquoted(line, char::is_whitespace).filter(|field| !field.is_empty()).collect();
     // Every key starts with the length of its type's name, which is this in base64.

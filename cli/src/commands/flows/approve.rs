@@ -96,7 +96,10 @@ fn last_refused(context: &Context) -> Result<(History<'_>, usize)> {
 }
 
 fn unapprovable(history: &History<'_>, event: &Entry) -> CommandError {
-    let call = format!("{} ({})", short_id(&event.id), subject(event));
+    let call = match event.payload["tool"].is_null() {
+        true => short_id(&event.id).to_owned(),
+        false => format!("{} ({})", short_id(&event.id), subject(event)),
+    };
     let why = match &event.approval {
         Some(_) => "has already been let through",
         None if !is_refusal(event) => "was not refused, so there is nothing to approve",

@@ -86,7 +86,10 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     }
     match name {
         _ if !entries.is_empty() || limit == 0 => {}
-        Some(name) if survey.saved.files.keys().all(|path| stem(path) != name) => {
+        Some(name)
+            if survey.saved.workflow(name).is_none()
+                && survey.saved.files.keys().all(|path| stem(path) != name) =>
+        {
             return Err(super::no_such_flow(&survey, name));
         }
         _ => ui.note(format!("No commit changes {}.", name.unwrap_or("the flows"))),
@@ -134,7 +137,7 @@ impl Comparer<'_> {
             self.parse(needed.map(|(path, bytes)| (path.clone(), bytes.clone())).collect())
         });
         let mut differences = self.survey.differences(Location::Workspace, &old, &new);
-        differences.retain(|difference| is_wanted(&difference.path));
+        differences.retain(|it| is_wanted(&it.path) || name == Some(&it.name));
         if self.parsed.len() == MOST_PARSED {
             self.parsed.remove(0);
         }

@@ -87,9 +87,9 @@ fn consider(
         {
             Outcome::Invalid
         }
+        Standing::Untrusted if !is_running || !saved.files.is_empty() => Outcome::Untrusted,
         _ if is_running => Outcome::Unchanged,
-        Standing::Trusted => Outcome::Reloaded,
-        Standing::Untrusted => Outcome::Untrusted,
+        _ => Outcome::Reloaded,
     };
     // A worktree that already inherits its saved set is left to go on following the one it is from.
     if outcome == Outcome::Reloaded || (outcome == Outcome::Unchanged && reload.has_own(root)) {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::history::{self, History, PastRun};
+use crate::host::catalogue::TOOL_CALL;
 use crate::host::catalogue::{ASK, DENY, NO_OBJECTION};
 use crate::host::{run_id, short_id};
 use crate::testing;
@@ -147,6 +148,9 @@ fn show(ui: &Ui, context: &Context, args: &Args, id: &str) -> Result {
     let (history, position) = History::holding(context, id)?;
     let event = &history.events()[position];
     if args.as_test {
+        if event.trigger == TOOL_CALL && event.payload["tool"].is_null() {
+            return Err(CommandError::failed("that call could not be read, so it makes no case"));
+        }
         ui.document(&testing::case_of(event));
         return Ok(());
     }

@@ -3,14 +3,14 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use nav_store::sources::signatures::{self, MANIFEST};
 use nav_trust::Manifest;
-use nav_trust::team::{Bundle, Policy, Release, SignerKey};
+use nav_trust::team::{Bundle, Objection, Policy, Release, SignerKey};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::error::{CommandError, Result};
 use crate::signing_key::SigningKey;
 use crate::ui::signing::explain;
-use crate::ui::{Tone, Ui, count};
+use crate::ui::{Tone, Ui};
 
 /// Sign the saved flows, so that teammates who pinned your key can reload them without a prompt
 #[derive(clap::Args)]
@@ -81,7 +81,7 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     if let Some((_, earlier)) = &earlier {
         release.manifest.changes_since(&earlier.manifest).into_iter().for_each(|line| ui.say(line));
     }
-    let (flows, serial) = (count(saved.members.len(), "flow"), release.serial);
+    let (flows, serial) = (super::trust::contents(&saved), release.serial);
     let what = format!(" {flows} ({}) as serial {serial}, with {}.", digest.short(), key.public);
     ui.say(Tone::Good.paint(verb) + what);
     ui.hint(match kept {
@@ -120,7 +120,11 @@ fn warn_if_refused_here(ui: &Ui, context: &Context, release: &Release) {
     let approvals = context.state().ok().and_then(|state| state.approvals().ok());
     let accepted = approvals.and_then(|all| all.team(&context.workspace().clone).accepted);
     if let Some(objection) = accepted.and_then(|accepted| accepted.objection(release)) {
-        ui.warn(format!("in this clone it will not count: {objection}; see `--serial`"));
+        let cure = match objection {
+            Objection::OtherProject { .. } => "restore the team's manifest and sign again",
+            _ => "see `--serial`",
+        };
+        ui.warn(format!("in this clone it will not count: {objection}; {cure}"));
     }
 }
 

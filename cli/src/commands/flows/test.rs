@@ -1,16 +1,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use nav_engine::diagnostic::Code;
 use nav_engine::record::Record;
 use nav_engine::set::flow_name;
 use nav_engine::{Diagnostic, Flow, Set};
 use nav_store::sources::Saved;
+use nav_store::sources::navigator::Config;
 use nav_store::strays;
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
 use crate::host::builtins;
+use crate::host::gates::Gates;
 use crate::testing::{Judged, TESTS, TestFile, judge};
 use crate::ui::{Text, Tone, Ui, count, record};
 
@@ -33,7 +36,6 @@ struct Report {
     /// Mistakes in the flows or the test files.
     diagnostics: Vec<Diagnostic>,
     untaken_ports: Vec<Port>,
-    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -87,11 +89,15 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
 /// The global set is left out, since it differs from one machine to the next.
 fn test(ui: &Ui, context: &Context, args: &Args, saved: &Set, report: &mut Report) -> Result {
     let builtins = builtins::set(&context.catalogue);
+    let config = Config::of_files(&saved.files);
+    let gates = Gates::of_config(config.clone());
+    let (config, on) =
+        (config.unwrap_or_default(), |flow: &&Flow| gates.why_off(&flow.name).is_none());
     let by_name: BTreeMap<&str, &Flow> =
-        builtins.flows().chain(saved.flows()).map(|flow| (&*flow.name, flow)).collect();
+        builtins.flows().filter(on).chain(saved.flows()).map(|flow| (&*flow.name, flow)).collect();
     let flows: Vec<&Flow> = by_name.into_values().collect();
     let mut taken = BTreeSet::new();
-    for found in find(context, args, &mut report.warnings)? {
+    for found in find(context, args)? {
         let shown = |name: &str| context.shown(&found.base.join(name));
         for refusal in &found.refused {
             report.refuse(
@@ -109,7 +115,8 @@ fn test(ui: &Ui, context: &Context, args: &Args, saved: &Set, report: &mut Repor
                 Vec::new()
             });
             for (line, case) in cases {
-                let Judged { verdict, failures, remarks, ports, runs } = judge(&case, &flows);
+                let Judged { verdict, failures, remarks, ports, runs } =
+                    judge(&case, &flows, &config);
                 taken.extend(ports.into_iter().map(|(flow, node, port)| Port {
                     flow: flow.into(),
                     node,
@@ -140,16 +147,13 @@ fn test(ui: &Ui, context: &Context, args: &Args, saved: &Set, report: &mut Repor
     Ok(())
 }
 
-fn find(context: &Context, args: &Args, warnings: &mut Vec<String>) -> Result<Vec<Saved>> {
-    let mut folder = |path: PathBuf| {
-        let found = Saved::loose(&path, None, None);
-        warnings.extend(strays::under(&path, &found.files).iter().map(|stray| {
-            format!(
-                "{} is not read: tests are {}/NAME.toml",
-                context.shown(stray),
-                context.shown(&path)
-            )
-        }));
+fn find(context: &Context, args: &Args) -> Result<Vec<Saved>> {
+    let folder = |path: PathBuf| {
+        let mut found = Saved::loose(&path, None, None);
+        let why = format!("the file is not read: tests are {}/NAME.toml", context.shown(&path));
+        let refuse =
+            |stray: &PathBuf| Diagnostic::in_file(&stray.to_string_lossy(), Code::Schema, &why);
+        found.refused.extend(strays::under(&path, &found.files).iter().map(refuse));
         found
     };
     if args.paths.is_empty() {
@@ -180,7 +184,6 @@ impl Report {
 }
 
 fn print(ui: &Ui, report: &Report) {
-    report.warnings.iter().for_each(|warning| ui.warn(warning));
     if report.cases.is_empty() {
         return;
     }

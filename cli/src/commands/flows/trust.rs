@@ -64,7 +64,7 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     let show = |line: Text| if args.json { ui.note(line) } else { ui.say(line) };
     let what = format!(
         "{} ({}){} in {}",
-        count(saved.members.len(), "flow"),
+        contents(saved),
         digest.short(),
         commit.map(|commit| format!(" of commit {}", commit.short())).unwrap_or_default(),
         workspace.root.display()
@@ -141,6 +141,14 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
     }
 }
 
+pub(super) fn contents(set: &Set) -> String {
+    let flows = count(set.members.len(), "flow");
+    match set.workflows.len() {
+        0 => flows,
+        workflows => format!("{flows} and {}", count(workflows, "workflow")),
+    }
+}
+
 /// Refuses a set that is not valid, or not the `expected` one, before it is `vouched` for.
 pub(super) fn check(
     ui: &Ui,
@@ -174,10 +182,15 @@ pub fn recorded_impact(ui: &Ui, survey: &Survey<'_>) -> Option<Impact> {
     impact.inspect_err(tell).ok().filter(|impact| impact.calls > 0)
 }
 
-/// What the Captain saw last. Failing that, what runs; failing that, everything is new.
+/// What a review starts from. Failing that, what runs, unless the signatures that let it in are in
+/// doubt; failing that, everything is new.
 pub fn last_approved(survey: &Survey<'_>) -> Set {
-    let approved =
-        survey.last_approved().and_then(|digest| survey.context.state().ok()?.source(digest).ok());
-    let files = approved.or_else(|| survey.running_files(Location::Workspace).ok());
+    let (workspace, digest) = (survey.context.workspace(), digest_of(&survey.saved));
+    let approvals = survey.approvals.as_ref().ok();
+    let basis = approvals.and_then(|all| all.basis(&workspace.root, &workspace.clone, digest));
+    let approved = basis.and_then(|basis| survey.context.state().ok()?.source(basis).ok());
+    let is_doubted = basis != survey.last_approved();
+    let running = || survey.running_files(Location::Workspace).ok().filter(|_| !is_doubted);
+    let files = approved.or_else(running);
     Set::load(files.unwrap_or_default(), &survey.context.catalogue)
 }

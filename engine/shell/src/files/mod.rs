@@ -104,11 +104,16 @@ impl<List: FnMut(&str) -> Option<Vec<String>>> Disk<List> {
     }
 
     fn expand(&mut self, glob: &str) -> Vec<String> {
-        let mut paths = vec![String::new()];
+        let (mut paths, mut is_expanded) = (vec![String::new()], false);
         for component in glob.split('/').skip(1) {
             match glob::literal(component) {
-                Some(name) => paths.iter_mut().for_each(|path| path.extend(["/", &name])),
-                None => paths = paths.iter().flat_map(|dir| self.matches(dir, component)).collect(),
+                Some(name) if !is_expanded => {
+                    paths.iter_mut().for_each(|path| path.extend(["/", &name]))
+                }
+                _ => {
+                    paths = paths.iter().flat_map(|dir| self.matches(dir, component)).collect();
+                    is_expanded = true;
+                }
             }
             // No such file can be opened, and there may be many of them.
             paths.retain(|path| path.len() <= 4096);

@@ -105,6 +105,8 @@ fn keep_files(program: &str, usage: &Usage, operands: &mut Vec<&Word>) {
 
 fn name_value(usage: &Usage, flag: &Flag, name: Sink) {
     match &flag.value {
+        // As in `rg -g '!.env'`, which leaves the file out.
+        Some(file) if file.text.starts_with('!') && flag.is("g glob iglob") => {}
         Some(file) if flag.is(usage.reads) => _ = name(Mention::Read(file)),
         Some(file) if flag.is(usage.writes) => _ = name(Mention::Written(file)),
         _ => {}

@@ -75,20 +75,20 @@ pub(crate) fn usage(program: &str) -> Option<Usage> {
         "source" | "." => of(FirstRead, ""),
         "node" => Usage { reads: "env-file", ..of(FirstRead, "e eval p print r require import") },
         "grep" | "egrep" | "fgrep" | "zgrep" => Usage {
-            reads: "f file exclude-from",
+            reads: "f file exclude-from include",
             leading: Some("e regexp f file"),
             ..of(
                 Read,
-                "e regexp A after-context B before-context C context m max-count d D include \
+                "e regexp A after-context B before-context C context m max-count d D \
                  exclude exclude-dir label",
             )
         },
         "rg" | "ag" | "ack" => Usage {
-            reads: "f file ignore-file",
+            reads: "f file ignore-file g glob iglob",
             leading: Some("e regexp f file files"),
             ..of(
                 Read,
-                "e regexp A after-context B before-context C context m max-count g glob iglob t \
+                "e regexp A after-context B before-context C context m max-count t \
                  type T type-not type-add r replace j threads M max-columns d max-depth E encoding \
                  color colors sort sortr max-filesize pre",
             )

@@ -26,7 +26,7 @@ const TAG: f32 = 5.0;
 pub(super) struct Candidate<'a> {
     /// The run of words of a title or summary.
     pub heading: &'a str,
-    /// Every word of a document, its heading's included.
+    /// The distinct words of a document.
     pub body: &'a str,
     pub tags: &'a [Id],
     /// The concepts in its heading, if they are known already.
@@ -51,16 +51,16 @@ impl Term {
     fn score(&self, it: &Candidate) -> f32 {
         let tagged = self.concept.is_some_and(|concept| it.tags.contains(&concept));
         let tag = if tagged { TAG / 2.0 + TAG / 2.0 / it.tags.len() as f32 } else { 0.0 };
-        let has_alias = |text| self.aliases.iter().any(|alias| holds(text, alias));
+        let is_in_body = |phrase: &Finder| words::is_among(phrase.needle(), it.body);
         let heading_has_alias = || match it.mentions {
             Some(mentions) => self.concept.is_some_and(|concept| mentions.contains(&concept)),
-            None => has_alias(it.heading),
+            None => self.aliases.iter().any(|alias| holds(it.heading, alias)),
         };
         tag + match () {
             () if holds(it.heading, &self.word) => WORD_IN_HEADING,
             () if heading_has_alias() => ALIAS_IN_HEADING,
-            () if holds(it.body, &self.word) => WORD_IN_BODY,
-            () if !it.body.is_empty() && has_alias(it.body) => ALIAS_IN_BODY,
+            () if is_in_body(&self.word) => WORD_IN_BODY,
+            () if !it.body.is_empty() && self.aliases.iter().any(is_in_body) => ALIAS_IN_BODY,
             () => 0.0,
         }
     }

@@ -73,15 +73,37 @@ pub(super) fn run(text: &str) -> String {
     join(of(text))
 }
 
-/// Each word once.
+/// Each word once, sorted.
 pub(super) fn distinct(text: &str) -> String {
     let spellings: HashSet<_> = text.split(|c: char| !c.is_alphanumeric()).collect();
     join(spellings.into_iter().flat_map(of).collect::<BTreeSet<_>>())
 }
 
+/// Whether the result of [`distinct`] holds `phrase`, which starts with a space. It is a binary
+/// search, as every document is asked about every alias.
+pub(super) fn is_among(phrase: &[u8], distinct: &str) -> bool {
+    let run = distinct.as_bytes();
+    let from_word_at = |at: usize| &run[run[..=at].iter().rposition(|b| *b == b' ').unwrap_or(0)..];
+    // The last space starts no word.
+    let (mut low, mut high) = (0, run.len().saturating_sub(1));
+    while low < high {
+        let middle = low.midpoint(high);
+        if from_word_at(middle).iter().lt(phrase) { low = middle + 1 } else { high = middle }
+    }
+    run[low..].starts_with(phrase)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn the_binary_search_agrees_with_a_scan(text in "[bcé1 ]{0,40}", phrase in " [bcé1]{1,3} ?") {
+            let run = distinct(&text);
+            proptest::prop_assert_eq!(is_among(phrase.as_bytes(), &run), run.contains(&phrase));
+        }
+    }
 
     #[test]
     fn forms_of_a_word_meet() {

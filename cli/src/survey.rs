@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use nav_engine::diff::{self, Difference};
+use nav_engine::set::Member;
 use nav_engine::{Files, Set};
 use nav_store::git::Repository;
 use nav_store::sources::Saved;
+use nav_store::sources::navigator::Config;
 use nav_store::state::{Layer, Proposal, Provenance, Running, State};
 use nav_store::workspace::Kind;
 use nav_store::{Damage, Workspace, strays};
@@ -13,6 +15,7 @@ use nav_trust::{Approvals, Digest, Judgement, Manifest, Standing};
 
 use crate::context::Context;
 use crate::error::Result;
+use crate::host::gates::Gates;
 use crate::host::provider::Provider;
 use crate::host::{Location, Site, builtins};
 use crate::ui::signing::Signing;
@@ -55,6 +58,13 @@ impl<'c> Survey<'c> {
             (Location::Global, &self.global),
             (Location::Builtin, &self.builtins),
         ]
+    }
+
+    /// The flows of [`Self::sets`], without the built-ins that the saved config leaves off.
+    pub fn members(&self) -> impl Iterator<Item = &Member> {
+        let gates = Gates::of_config(Config::of_files(&self.saved.files));
+        let on = self.builtins.members.iter().filter(move |it| gates.why_off(&it.name).is_none());
+        self.saved.members.iter().chain(&self.global.members).chain(on)
     }
 
     /// What the paths of a set are relative to.
@@ -154,7 +164,9 @@ impl<'c> Survey<'c> {
             let path = context.shown(path);
             format!("{path} is not read: signers are never taken from the repository")
         }));
-        let flows = self.sets().into_iter().flat_map(|(_, set)| set.flows());
+        let gates = Gates::new(&self.running, context.home());
+        let on = self.builtins.flows().filter(|flow| gates.why_off(&flow.name).is_none());
+        let flows = self.saved.flows().chain(self.global.flows()).chain(on);
         let asking: Vec<_> = flows
             .filter(|flow| flow.enabled && flow.has_decisions())
             .map(|flow| &*flow.name)

@@ -99,7 +99,16 @@ fn uninstall_restores_every_byte() {
         home.write(file, &before);
         home.nav(&["install", "--yes"]).succeeds().prints(": installed in");
         let after = home.read(file);
-        assert_eq!(after.matches(&format!("$@\\\" hook {agent} --event")).count(), 5, "{after}");
+        let events = match agent {
+            "claude" => 8,
+            "codex" => 7,
+            _ => 6,
+        };
+        assert_eq!(
+            after.matches(&format!("$@\\\" hook {agent} --event")).count(),
+            events,
+            "{after}"
+        );
         assert!(!before.contains('\r') || !after.replace("\r\n", "").contains('\n'));
         // With nothing to change there is nothing to ask.
         home.nav(&["install"]).succeeds().prints("already installed");

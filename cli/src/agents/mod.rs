@@ -11,6 +11,7 @@ mod payload;
 pub mod program;
 pub mod setup;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
@@ -30,12 +31,31 @@ pub enum Moment {
     Prompt,
     BeforeTool,
     AfterTool,
+    /// In place of the last, where the agent tells the two apart.
+    AfterFailure,
     Stop,
+    BeforeCompaction,
+    AfterCompaction,
 }
 
 impl Moment {
-    pub const ALL: [Self; 5] =
-        [Self::Start, Self::Prompt, Self::BeforeTool, Self::AfterTool, Self::Stop];
+    const ALL: [Self; 8] = [
+        Self::Start,
+        Self::Prompt,
+        Self::BeforeTool,
+        Self::AfterTool,
+        Self::AfterFailure,
+        Self::Stop,
+        Self::BeforeCompaction,
+        Self::AfterCompaction,
+    ];
+}
+
+/// How a tool call ended.
+pub struct Ending<'p> {
+    /// `None` if the agent does not say.
+    pub has_failed: Option<bool>,
+    pub output: Cow<'p, str>,
 }
 
 /// What the hook tells the agent to do in place of going on.
@@ -91,8 +111,32 @@ pub trait Agent: setup::Setup + Sync {
             Moment::Prompt => "UserPromptSubmit",
             Moment::BeforeTool => "PreToolUse",
             Moment::AfterTool => "PostToolUse",
+            Moment::AfterFailure => "PostToolUseFailure",
             Moment::Stop => "Stop",
+            Moment::BeforeCompaction => "PreCompact",
+            Moment::AfterCompaction => "PostCompact",
         }
+    }
+
+    fn raises(&self, _moment: Moment) -> bool {
+        true
+    }
+
+    /// Whether it is known that nobody attends the session.
+    fn is_headless(&self) -> bool {
+        false
+    }
+
+    fn ending<'p>(&self, payload: &'p Payload) -> Ending<'p>;
+
+    /// For a call whose [`Ending`] did not tell.
+    fn exit_code_in_transcript(&self, _payload: &Payload, _call: &str) -> Option<i64> {
+        None
+    }
+
+    /// Whether its last words at a stop start with those of the turn's earlier stops.
+    fn repeats_its_words(&self) -> bool {
+        false
     }
 
     /// Where a call runs, relative to the event's `cwd`.
@@ -120,7 +164,7 @@ pub trait Agent: setup::Setup + Sync {
     }
 
     fn takes_context_at(&self, moment: Moment) -> bool {
-        moment != Moment::Stop
+        !matches!(moment, Moment::Stop | Moment::BeforeCompaction | Moment::AfterCompaction)
     }
 
     /// The JSON that refuses a tool call.
@@ -130,8 +174,12 @@ pub trait Agent: setup::Setup + Sync {
 }
 
 impl dyn Agent {
+    pub fn moments(&self) -> impl Iterator<Item = Moment> {
+        Moment::ALL.into_iter().filter(|moment| self.raises(*moment))
+    }
+
     pub fn moment(&self, event: &str) -> Option<Moment> {
-        Moment::ALL.into_iter().find(|moment| self.event_name(*moment).eq_ignore_ascii_case(event))
+        self.moments().find(|moment| self.event_name(*moment).eq_ignore_ascii_case(event))
     }
 
     /// What a search names. It can show all of a file, so guards must see it as they see a read.
@@ -169,6 +217,12 @@ const SPECIFIC: &str = "hookSpecificOutput";
 
 fn permission(decision: &str, reason: String) -> Value {
     json!({SPECIFIC: {"permissionDecision": decision, "permissionDecisionReason": reason}})
+}
+
+/// The number after the first `label` in `text`.
+fn code_after(text: &str, label: &str) -> Option<i64> {
+    let rest = text.split_once(label)?.1;
+    rest.split(|c: char| !c.is_ascii_digit() && c != '-').next()?.parse().ok()
 }
 
 /// The path in an environment variable, unless that is unset or empty.

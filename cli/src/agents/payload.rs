@@ -19,6 +19,10 @@ impl Payload {
         self.0.get(object)?.get(key)?.as_str().filter(|text| !text.is_empty())
     }
 
+    pub fn value(&self, key: &str) -> &Value {
+        self.0.get(key).unwrap_or(&Value::Null)
+    }
+
     pub fn flag(&self, key: &str) -> bool {
         self.0.get(key).is_some_and(|value| *value == true)
     }

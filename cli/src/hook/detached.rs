@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use nav_engine::{Flow, Pack};
 use nav_store::Home;
 
+use super::actions::Actor;
 use crate::host::{Dispatch, Effect, Journal, Occasion, Outcome};
 
 /// The hidden command that calls [`finish`].
@@ -51,6 +52,7 @@ pub fn finish() -> Result<(), Box<dyn Error>> {
     while let Some(runs) = dispatch.finish_next() {
         let outcome = Outcome::of(&runs, &[], &occasion, session.as_ref());
         journal.add(&dispatch, None, &runs, &outcome);
+        Actor::new(dispatch.facts()).apply_all(&outcome.effects, true, &mut journal);
         for note in outcome.effects.iter().filter_map(Effect::note) {
             journal.post(session.as_ref(), &note);
         }

@@ -4,9 +4,11 @@
 //! other endings let a tool call run. A tool call that cannot be judged is put to the Captain. No
 //! failure blocks a prompt or a stop.
 
+mod actions;
 pub mod detached;
 mod notes;
 pub mod probe;
+mod stop;
 mod tool;
 mod turn;
 
@@ -17,13 +19,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use nav_store::ledger::Ledger;
-use nav_store::session::Session;
+use nav_store::session::{Progress, Session};
 use nav_store::workspace::canonical;
 use serde_json::Value;
 
-use crate::agents::{Agent, Answer, Moment, Payload, path_in};
-use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Journal, Occasion, Outcome, Site};
+use self::actions::{Actor, Said};
+use self::notes::CONTINUATION;
+pub use self::notes::fit;
+use crate::agents::{Agent, Answer, Moment, Order, Payload, path_in};
+use crate::host::catalogue::{CONTEXT_BYTES, START, STOPPING};
+use crate::host::{self, Caller, Dispatch, EVENT_BYTES, Effect, Journal, Occasion, Outcome, Site};
 use crate::system;
+use crate::ui::escape_lines;
 
 /// The hook answers by then. An agent lets a call run when its own, longer timeout is over.
 pub const DEADLINE: Duration = Duration::from_secs(7);
@@ -124,10 +131,12 @@ fn respond(agent: &'static dyn Agent, moment: Moment, payload: Result<Payload, S
         (_, Some(_)) => Answer::default(),
         (Moment::BeforeTool, None) => hook.before_tool(),
         _ if is_probe => Answer::default(),
-        (Moment::AfterTool, None) => hook.with_notes(Answer::default(), &[]),
+        (Moment::AfterTool | Moment::AfterFailure, None) => hook.after_tool(),
         (Moment::Start, None) => hook.at_start(),
         (Moment::Prompt, None) => hook.at_prompt(),
         (Moment::Stop, None) => hook.at_stop(),
+        (Moment::BeforeCompaction, None) => hook.at_compaction(false),
+        (Moment::AfterCompaction, None) => hook.at_compaction(true),
     };
     hook.journal.get_mut().write(hook.site.home());
     answer.notices.extend(is_probe.then(|| probe::RECEIPT.to_owned()));
@@ -165,17 +174,85 @@ impl Hook {
         Self { agent, moment, payload, dir, start, caller, session, site, journal }
     }
 
+    fn occasion(&self, trigger: &str, payload: Value) -> Occasion {
+        Occasion::new(&self.site, self.caller.clone(), &self.dir, trigger, payload)
+    }
+
     /// Puts an event to the flows. Those that neither block nor end at once go on in another process.
-    fn raise(&self, trigger: &str, payload: Value) -> Outcome {
-        let occasion = Occasion::new(&self.site, self.caller.clone(), &self.dir, trigger, payload);
+    /// `then` is given the outcome, and how many runs failed, while the inputs are still at hand.
+    fn raise(
+        &self,
+        occasion: &Occasion,
+        then: impl FnOnce(&Dispatch<'_>, &Outcome, usize),
+    ) -> Outcome {
         let selection = self.site.select(&occasion.event);
-        let mut dispatch = Dispatch::start(&selection.flows, &occasion, self.site.home());
-        let mut journal = self.journal.borrow_mut();
-        detached::hand_over(dispatch.hand_over(), &occasion, &journal);
+        let mut dispatch = Dispatch::start(&selection.flows, occasion, self.site.home());
+        detached::hand_over(dispatch.hand_over(), occasion, &self.journal.borrow());
         let runs = dispatch.finish_blocking();
-        let outcome = Outcome::of(&runs, &selection.faults, &occasion, self.session.as_ref());
-        journal.add(&dispatch, Some(&selection), &runs, &outcome);
+        let outcome = Outcome::of(&runs, &selection.faults, occasion, self.session.as_ref());
+        self.journal.borrow_mut().add(&dispatch, Some(&selection), &runs, &outcome);
+        then(&dispatch, &outcome, runs.iter().filter(|run| run.failure().is_some()).count());
         outcome
+    }
+
+    /// Raises an event that is not a tool's, and adds to `answer` what its effects have to say.
+    /// `prepare` comes between the runs and their effects. Gives the effects, for their notes.
+    fn act(
+        &self,
+        trigger: &str,
+        payload: Value,
+        answer: &mut Answer,
+        prepare: impl FnOnce(&mut Actor<'_>, &[Effect]),
+    ) -> Vec<Effect> {
+        let taken = answer.context.as_ref().map_or(0, |context| context.len() + 2);
+        let room = self.agent.text_bytes().saturating_sub(taken);
+        let occasion = self.occasion(trigger, payload).with_input(CONTEXT_BYTES, room.into());
+        let apply = |dispatch: &Dispatch<'_>, outcome: &Outcome, failures: usize| {
+            // With no set, only built-ins that have no effects run.
+            if !self.site.has_set() {
+                return;
+            }
+            let (facts, effects) = (dispatch.facts(), &outcome.effects);
+            let mut actor = Actor::new(facts);
+            prepare(&mut actor, effects);
+            actor.apply_all(effects, false, &mut self.journal.borrow_mut());
+            let Actor { mut progress, mut said, has_kept_loop, .. } = actor;
+            progress.errors += failures as u32;
+            progress.has_context |= trigger == START && !said.context.is_empty();
+            progress.run.take_if(|run| trigger == STOPPING && !has_kept_loop && !run.is_paused);
+            self.keep(facts.progress(), &progress);
+            said.notices.extend(facts.problems().iter().map(|problem| format!("nav: {problem}")));
+            self.say(said, room, answer);
+        };
+        self.raise(&occasion, apply).effects
+    }
+
+    fn say(
+        &self,
+        Said { context, notices, replies, continuations }: Said,
+        room: usize,
+        answer: &mut Answer,
+    ) {
+        let cap = self.agent.text_bytes();
+        answer.notices.extend(notices.iter().map(|text| fit(escape_lines(text).into_owned(), cap)));
+        if !replies.is_empty() {
+            answer.order =
+                Some(Order::Reply(fit(escape_lines(&replies.join("\n")).into_owned(), cap)));
+            answer.context = None;
+        } else if !continuations.is_empty() {
+            let parts = [vec![CONTINUATION.to_owned()], continuations, context].concat();
+            answer.order = Some(Order::Continue(fit(parts.join("\n"), cap)));
+        } else if !context.is_empty() && self.agent.takes_context_at(self.moment) {
+            let parts = answer.context.take().into_iter().chain([fit(context.join("\n\n"), room)]);
+            answer.context = Some(parts.collect::<Vec<_>>().join("\n\n"));
+        }
+    }
+
+    /// No failure to remember may block a prompt or a stop.
+    fn keep(&self, before: &Progress, after: &Progress) {
+        if let Some(session) = self.session.as_ref().filter(|_| before != after) {
+            let _ = session.keep_progress(after);
+        }
     }
 
     /// The turn's id or, where the agent has none, a new one.

@@ -11,6 +11,9 @@ use crate::ui::escape_lines;
 /// Starts every note, so that one which comes back as a prompt is not taken for the Captain's.
 pub const LABEL: &str = "[nav note from flow ";
 
+/// Starts a continuation that flows ask for, for the same reason.
+pub const CONTINUATION: &str = "[nav continues this turn. This is not a prompt from the Captain.]";
+
 /// Claimed by a forced continuation, and released by the Captain's next prompt.
 pub const CONTINUED: &str = "continued";
 
@@ -99,5 +102,9 @@ impl Hook {
 /// `text` in at most `bytes`, marked if it had to be cut.
 pub fn fit(text: String, bytes: usize) -> String {
     const MARK: &str = " [cut]";
-    if text.len() <= bytes { text } else { format!("{}{MARK}", prefix(&text, bytes - MARK.len())) }
+    if text.len() <= bytes {
+        text
+    } else {
+        format!("{}{MARK}", prefix(&text, bytes.saturating_sub(MARK.len())))
+    }
 }

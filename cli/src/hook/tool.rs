@@ -1,14 +1,18 @@
-//! Judges a tool call before it runs.
+//! Judges a tool call before it runs, and takes note of it afterwards.
 
 use serde_json::{Map, Value};
 
 use super::{Hook, notes};
-use crate::agents::{Agent, Answer, Order};
-use crate::host::catalogue::{ASK, DENY, TOOL_CALL};
-use crate::host::{Outcome, new_id};
+use crate::agents::{Agent, Answer, Ending, Moment, Order};
+use crate::host::catalogue::{ASK, DENY, STOPPING, TOOL_CALL, TOOL_RESULT};
+use crate::host::{Outcome, gates, new_id};
+use crate::navigator::observe;
 
 /// Gemini CLI refuses to fetch more in one call.
 const MOST_URLS: usize = 20;
+
+/// How much of the end of a tool's output flows are given.
+const OUTPUT_BYTES: usize = 16 << 10;
 
 /// Without one of these arguments, no rule about the tool could fire.
 const NEEDED: [(&str, &[&str]); 3] = [
@@ -29,14 +33,48 @@ impl Hook {
         let mut outcome = Outcome::default();
         for url in urls {
             call.insert("url".to_owned(), url.into());
-            outcome.absorb(self.raise(TOOL_CALL, call.clone().into()));
+            outcome.absorb(self.judge(call.clone()));
         }
         call.extend(last.map(|url| ("url".to_owned(), url.into())));
-        outcome.absorb(self.raise(TOOL_CALL, call.into()));
+        outcome.absorb(self.judge(call));
         let parent = self.payload.text("parent_tool_use_id");
         self.journal.get_mut().settle(self.site.home(), &mut outcome, parent);
         let answer = Answer { order: order(self.agent, &outcome), ..Answer::default() };
         self.with_notes(answer, &outcome.effects)
+    }
+
+    fn judge(&self, call: Map<String, Value>) -> Outcome {
+        let occasion = self.occasion(TOOL_CALL, call.into());
+        if self.site.has_navigator()
+            && let Some((root, session)) = self.site.root.as_ref().zip(self.session.as_ref())
+        {
+            observe::before_call(&occasion.event, root, session);
+        }
+        self.raise(&occasion, |_, _, _| {})
+    }
+
+    /// The call is read only where a flow could ask about it.
+    pub(super) fn after_tool(&mut self) -> Answer {
+        let is_wanted = self.site.has_navigator() || self.site.listens_to(&[STOPPING, TOOL_RESULT]);
+        let Some(mut call) = is_wanted.then(|| self.read_call().ok()).flatten() else {
+            return self.with_notes(Answer::default(), &[]);
+        };
+        let Ending { has_failed, output } = self.agent.ending(&self.payload);
+        let status = match has_failed {
+            _ if self.moment == Moment::AfterFailure => "failed",
+            Some(true) => "failed",
+            Some(false) => "succeeded",
+            None => "unknown",
+        };
+        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_BYTES))..];
+        call.extend([("status".to_owned(), status.into()), ("output".to_owned(), end.into())]);
+        let occasion = self.occasion(TOOL_RESULT, call.into());
+        if let Some(session) = self.session.as_ref().filter(|_| self.site.follows_turns()) {
+            observe::after_call(&occasion.event, session);
+        }
+        let outcome =
+            self.site.listens_to(&[TOOL_RESULT]).then(|| self.raise(&occasion, |_, _, _| {}));
+        self.with_notes(Answer::default(), &outcome.unwrap_or_default().effects)
     }
 
     /// Where the Captain has set up no flows, a broken event is none of nav's business.
@@ -96,7 +134,7 @@ pub(super) fn order(agent: &dyn Agent, outcome: &Outcome) -> Option<Order> {
     let way_out = way_out.unwrap_or_default();
     match outcome.action()? {
         DENY => Some(Order::Deny(reasons() + &way_out)),
-        ASK if agent.can_ask() => Some(Order::Ask(reasons())),
+        ASK if agent.can_ask() && !gates::is_executor() => Some(Order::Ask(reasons())),
         ASK => Some(Order::Deny(format!(
             "{}\nThe Captain must decide on this call, and cannot be asked from here. Stop and ask \
              them; do not look for another way to do it.{way_out}",

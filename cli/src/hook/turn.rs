@@ -1,14 +1,19 @@
-//! The start of a session, a prompt and a stop. None of them can be refused.
+//! The start of a session, and a prompt. Neither can be refused.
+
+use std::time::SystemTime;
 
 use nav_store::session::{Latest, Speaker, forget_old};
 use serde_json::json;
 
 use super::Hook;
-use super::notes::{CONTINUED, LABEL, fit};
+use super::actions::{Actor, kept};
+use super::notes::{CONTINUATION, CONTINUED, LABEL, fit};
 use crate::agents::{Answer, Order};
 use crate::commands::flows::{reload, status};
 use crate::context::Context;
-use crate::host::catalogue::{MESSAGE, TURN_END};
+use crate::host::Effect;
+use crate::host::catalogue::{ANSWER_PROMPT, MESSAGE, START};
+use crate::navigator::BRIEF_WAITS;
 use crate::survey;
 use crate::ui::{Ui, escape_lines};
 use crate::workflows::briefing;
@@ -16,48 +21,77 @@ use crate::workflows::briefing;
 /// Claimed when the Captain has been told that definitions wait.
 const TOLD: &str = "told";
 
+/// Claimed at a compaction after which the agent raises no start, so that the next prompt does.
+pub(super) const RESTART: &str = "restart";
+
 impl Hook {
     pub(super) fn at_start(&self) -> Answer {
         self.site.home().into_iter().for_each(forget_old);
         self.site.home().into_iter().for_each(nav_store::records::forget_old);
         self.note_latest(None);
-        self.with_notes(Answer { context: self.briefing(), ..self.with_notice() }, &[])
+        let mut answer = Answer { context: self.briefing(), ..self.with_notice() };
+        let effects = self.start(self.payload.text("source").unwrap_or("startup"), &mut answer);
+        self.with_notes(answer, &effects)
+    }
+
+    fn start(&self, source: &str, answer: &mut Answer) -> Vec<Effect> {
+        if !self.site.has_navigator() && !self.site.listens_to(&[START]) {
+            return Vec::new();
+        }
+        self.act(START, json!({"source": source}), answer, |_, _| {})
     }
 
     pub(super) fn at_prompt(&self) -> Answer {
         let text = self.agent.typed(self.payload.text("prompt").unwrap_or_default());
         // Gemini CLI raises a forced continuation as a prompt.
-        if text.starts_with(LABEL) {
+        if text.starts_with(LABEL) || text.starts_with(CONTINUATION) {
             return Answer::default();
         }
-        let (author, mut answer) = match self.payload.is_from_subagent() {
-            true => ("subagent", Answer::default()),
-            false => match self.command(text) {
-                Some(reply) => {
-                    return Answer { order: Some(Order::Reply(reply)), ..Answer::default() };
-                }
-                None => ("captain", self.with_notice()),
-            },
-        };
-        if author == "captain" {
-            self.session.iter().for_each(|session| session.release(CONTINUED));
-            self.note_latest(None);
-            answer.notices.extend(self.remember(Speaker::Captain, text));
-            if !self.agent.restarts_after_compaction() {
-                answer.context = self.briefing();
-            }
+        let message =
+            |author| json!({"command_id": self.turn_id(), "author": author, "text": text});
+        if self.payload.is_from_subagent() {
+            let mut answer = Answer::default();
+            let effects = self.act(MESSAGE, message("subagent"), &mut answer, |_, _| {});
+            return self.with_notes(answer, &effects);
         }
-        let message = json!({"command_id": self.turn_id(), "author": author, "text": text});
-        self.with_notes(answer, &self.raise(MESSAGE, message).effects)
+        if let Some(reply) = self.command(text) {
+            return Answer { order: Some(Order::Reply(reply)), ..Answer::default() };
+        }
+        let mut answer = self.with_notice();
+        self.session.iter().for_each(|session| session.release(CONTINUED));
+        self.note_latest(None);
+        answer.notices.extend(self.remember(Speaker::Captain, text));
+        if !self.agent.restarts_after_compaction() {
+            answer.context = self.briefing();
+        }
+        let mut effects = self.act(MESSAGE, message("captain"), &mut answer, |actor, effects| {
+            if effects.iter().all(|effect| effect.action != ANSWER_PROMPT) {
+                self.begin_turn(actor, text);
+            }
+        });
+        if !self.agent.restarts_after_compaction()
+            && answer.order.is_none()
+            && let Some(session) = self.session.as_ref().filter(|it| it.has_claimed(RESTART))
+        {
+            session.release(RESTART);
+            effects.extend(self.start("compact", &mut answer));
+        }
+        self.with_notes(answer, &effects)
     }
 
-    pub(super) fn at_stop(&self) -> Answer {
-        let text = self.agent.last_words(&self.payload).unwrap_or_default();
-        self.remember(Speaker::Agent, text);
-        let id = self.turn_id();
-        self.note_latest(Some((&id, text)));
-        let end = json!({"turn_id": id, "text": text, "status": "completed"});
-        self.with_notes(Answer::default(), &self.raise(TURN_END, end).effects)
+    /// A prompt that goes to the model ends any loop, and answers any brief.
+    fn begin_turn(&self, Actor { facts, progress, .. }: &mut Actor<'_>, prompt: &str) {
+        let Some(session) = &self.session else { return };
+        (progress.answered, progress.said) = (None, None);
+        // A loop that is sent on is judged by all of its work.
+        if progress.run.take().is_none() || facts.resumed_loop().is_none() {
+            progress.turn_began = self.site.follows_turns().then(SystemTime::now);
+            session.clear_deeds();
+        }
+        if facts.brief_waits() && !facts.is_aside() {
+            session.release(BRIEF_WAITS);
+            progress.brief.iter_mut().for_each(|brief| brief.answer = Some(kept(prompt)));
+        }
     }
 
     /// Answers `/flows status` and `/flows reload`. Some agents keep the slash for themselves.
@@ -99,7 +133,7 @@ impl Hook {
     }
 
     /// Tells the language server of this session, and of the id and text of a turn that has ended.
-    fn note_latest(&self, turn: Option<(&str, &str)>) {
+    pub(super) fn note_latest(&self, turn: Option<(&str, &str)>) {
         let is_wanted = || self.session.is_some() && self.site.has_editor_flows();
         let Some(home) = self.site.home().filter(|_| is_wanted()) else { return };
         let latest = Latest::of(home, self.site.log_root());
@@ -110,7 +144,7 @@ impl Hook {
 
     /// Keeps a turn for the `conversation.*` inputs, only where there are flows to read them. Gives a
     /// notice if that fails, since they would go on reading an older request.
-    fn remember(&self, speaker: Speaker, text: &str) -> Option<String> {
+    pub(super) fn remember(&self, speaker: Speaker, text: &str) -> Option<String> {
         let session = self.session.as_ref().filter(|_| self.site.has_set() && !text.is_empty())?;
         let error = session.add_turn(speaker, text).err()?;
         Some(format!("nav: flows will not see this prompt: {}", escape_lines(&error.to_string())))

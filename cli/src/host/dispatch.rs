@@ -15,6 +15,7 @@ use nav_store::Home;
 use super::Occasion;
 use super::inputs::{Collected, Inputs};
 use super::provider::{Progress, Provider, SharedCall};
+use crate::navigator::Facts;
 
 /// How often a wait that can be withdrawn looks whether it was.
 const GLANCE: Duration = Duration::from_millis(25);
@@ -63,6 +64,10 @@ impl<'a> Dispatch<'a> {
 
     pub(super) fn inputs(&self) -> &Inputs<'a> {
         &self.inputs
+    }
+
+    pub fn facts(&self) -> &Facts<'a> {
+        self.inputs.facts()
     }
 
     pub(super) fn home(&self) -> Option<&'a Home> {

@@ -13,11 +13,81 @@ use super::catalogue::EDITOR;
 /// Marks a session as one that Pilot runs, with no Captain at hand.
 pub const EXECUTOR: &str = "PILOT_EXECUTOR";
 
-/// A key of the config, and whether it is on.
-type Switch = (&'static str, fn(&Config) -> bool);
+/// One of Navigator's behaviours.
+struct Switch {
+    key: &'static str,
+    is_on: fn(&Config) -> bool,
+    /// It answers for the model or holds it up, which only makes sense with a Captain at hand.
+    is_interactive: bool,
+    flows: &'static [&'static str],
+}
 
-/// Navigator's flows, each with its off-switch and whether it holds the agent up for the Captain.
-const SWITCHES: [(&str, Switch, bool); 0] = [];
+const DISPATCHER: &str = "dispatcher.enabled";
+
+const SWITCHES: [Switch; 9] = [
+    Switch {
+        key: "session_start_hook.enabled",
+        is_on: |config| config.session_start_hook.enabled,
+        is_interactive: false,
+        flows: &["nav-session", "nav-session-prompt"],
+    },
+    Switch {
+        key: "workflow_state_hook.enabled",
+        is_on: |config| config.workflow_state_hook.enabled,
+        is_interactive: false,
+        flows: &["nav-finish"],
+    },
+    Switch {
+        key: "stop_completion.continue_enabled",
+        is_on: |config| config.stop_completion.is_on(),
+        is_interactive: true,
+        flows: &["nav-completion-gate"],
+    },
+    Switch {
+        key: "compact_hook.enabled",
+        is_on: |config| config.compact_hook.enabled,
+        is_interactive: false,
+        flows: &["nav-compact-marker", "nav-compact-summary"],
+    },
+    Switch {
+        key: "workflow_enforcer_hook.enabled",
+        is_on: |config| config.workflow_enforcer_hook.enabled,
+        is_interactive: true,
+        flows: &["nav-loop", "nav-loop-start"],
+    },
+    Switch {
+        key: "tier1.enabled",
+        is_on: |config| config.tier1.enabled,
+        is_interactive: true,
+        flows: &["nav-cards"],
+    },
+    Switch {
+        key: "brief_hook.enabled",
+        is_on: |config| config.brief_hook.enabled,
+        is_interactive: true,
+        flows: &["nav-brief", "nav-brief-gate"],
+    },
+    Switch {
+        key: "pilot.enabled",
+        is_on: |config| config.pilot.enabled,
+        is_interactive: false,
+        flows: &["nav-dispatch"],
+    },
+    Switch {
+        key: "knowledge_graph.enabled",
+        is_on: |config| config.knowledge_graph.enabled,
+        is_interactive: false,
+        flows: &["nav-knowledge", "nav-remember"],
+    },
+];
+
+/// Each switch of `config`, and whether it is on.
+pub fn features(config: &Config) -> impl Iterator<Item = (&'static str, bool)> {
+    let of_flows = SWITCHES.iter().map(|switch| (switch.key, (switch.is_on)(config)));
+    let others =
+        [(DISPATCHER, config.dispatcher.enabled), ("loop_mode.enabled", config.loop_mode.enabled)];
+    of_flows.chain(others)
+}
 
 /// The one place that reads [`EXECUTOR`]. Any value but the empty one counts.
 pub fn is_executor() -> bool {
@@ -30,12 +100,20 @@ pub struct Gates<'a> {
     home: Option<&'a Home>,
     config: OnceCell<Option<Config>>,
     has_editor: OnceCell<bool>,
+    /// The environment has a say.
+    is_live: bool,
 }
 
 impl<'a> Gates<'a> {
     pub fn new(running: &'a Running, home: Option<&'a Home>) -> Self {
         let (config, has_editor) = Default::default();
-        Self { workspace: running.workspace.as_ref(), home, config, has_editor }
+        Self { workspace: running.workspace.as_ref(), home, config, has_editor, is_live: true }
+    }
+
+    /// As they would be on any machine where a set with `config` ran.
+    pub fn of_config(config: Option<Config>) -> Self {
+        let (config, has_editor) = (config.into(), false.into());
+        Self { workspace: None, home: None, config, has_editor, is_live: false }
     }
 
     /// False if no flow of `family` can run on `trigger`. It reads nothing.
@@ -66,13 +144,14 @@ impl<'a> Gates<'a> {
         let Some(config) = self.config.get_or_init(|| self.workspace?.navigator()) else {
             return Some(format!("no {CONFIG} runs here"));
         };
-        let (_, (key, is_on), is_interactive) = SWITCHES.iter().find(|(name, ..)| *name == flow)?;
+        let Switch { key, is_on, is_interactive, .. } =
+            SWITCHES.iter().find(|switch| switch.flows.contains(&flow))?;
         if !config.dispatcher.enabled {
-            return Some("turned off by `dispatcher.enabled`".to_owned());
+            return Some(format!("turned off by `{DISPATCHER}`"));
         }
         if !is_on(config) {
             return Some(format!("turned off by `{key}`"));
         }
-        (*is_interactive && is_executor()).then(|| format!("{EXECUTOR} is set"))
+        (*is_interactive && self.is_live && is_executor()).then(|| format!("{EXECUTOR} is set"))
     }
 }

@@ -1,5 +1,6 @@
 //! Host inputs. Each is worked out once for an event, and only when a reached node names it.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::task::Poll;
@@ -8,13 +9,14 @@ use std::time::{Duration, Instant};
 use nav_engine::run::{Host, Supplied};
 use nav_store::instances::Instances;
 use nav_store::paths::Locator;
-use nav_store::session::{Conversation, Speaker};
+use nav_store::session::{Conversation, Session, Speaker};
 use nav_store::workspace::Kind;
 use nav_store::{Home, Workspace, git};
 use serde_json::{Value, json};
 
-use super::{Occasion, protected};
-use crate::workflows;
+use super::{Occasion, gates, protected};
+use crate::navigator::{self, Facts, Unready};
+use crate::{agents, workflows};
 
 pub type Collected = Result<Supplied, String>;
 
@@ -27,6 +29,8 @@ pub struct Inputs<'a> {
     started: Instant,
     known: BTreeMap<String, Collected>,
     slow: Slow,
+    /// Boxed, since no usual tool call needs it.
+    facts: OnceCell<Box<Facts<'a>>>,
 }
 
 #[derive(PartialEq)]
@@ -39,13 +43,18 @@ enum Slow {
 impl Host for Inputs<'_> {
     fn input(&mut self, name: &str) -> Poll<Collected> {
         if !self.known.contains_key(name) {
-            if name == SLOW {
+            let collected = match name {
+                SLOW => Err(Unready),
+                _ if navigator::is_input(name) => self.of_navigator(name),
+                _ => Ok(self.collect(name)),
+            };
+            let Ok(collected) = collected else {
                 if self.slow == Slow::Unwanted {
                     self.slow = Slow::Wanted;
                 }
                 return Poll::Pending;
-            }
-            self.known.insert(name.to_owned(), self.collect(name));
+            };
+            self.known.insert(name.to_owned(), collected);
         }
         Poll::Ready(self.known[name].clone())
     }
@@ -63,6 +72,7 @@ impl<'a> Inputs<'a> {
             started: Instant::now(),
             known: BTreeMap::new(),
             slow: Slow::Unwanted,
+            facts: OnceCell::new(),
         }
     }
 
@@ -92,10 +102,35 @@ impl<'a> Inputs<'a> {
         self.known.insert(SLOW.to_owned(), collected);
     }
 
+    pub fn facts(&self) -> &Facts<'a> {
+        self.facts.get_or_init(|| Box::new(Facts::new(self.occasion, self.home)))
+    }
+
+    fn of_navigator(&self, name: &str) -> Result<Collected, Unready> {
+        let facts = self.facts();
+        // A guard that reads the intent must not take a damaged one for none.
+        if name == "intent.record"
+            && let Some(Err(damage)) = facts.session.as_ref().map(Session::progress)
+        {
+            return Ok(Err(damage.to_string()));
+        }
+        // Where git cannot be read, these know as little as they do outside git.
+        if let Some(dirty) = self.known.get(SLOW) {
+            facts.supply_dirty(dirty.as_ref().ok().and_then(|dirty| dirty.value.as_ref()));
+        }
+        Ok(Ok(facts.input(name)?.into()))
+    }
+
     fn collect(&self, name: &str) -> Collected {
-        let Occasion { caller, root, reach, given, .. } = self.occasion;
+        let Occasion { caller, root, reach, .. } = self.occasion;
+        if let Some(given) = self.occasion.given(name) {
+            return Ok(Some(given.clone()).into());
+        }
         Ok(match name {
-            _ if given.contains_key(name) => given.get(name).cloned().into(),
+            "session.headless" => {
+                let agent = caller.host.as_deref().and_then(agents::named);
+                Some(gates::is_executor() || agent.is_some_and(|agent| agent.is_headless())).into()
+            }
             "session.host" => caller.host.clone().into(),
             "session.id" => caller.session.clone().into(),
             "session.agent" => caller.agent.clone().into(),

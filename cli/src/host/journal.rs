@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::approval::Call;
 use super::catalogue::{INJECT_NOTE, WAKE};
 use super::outcome::is_objection;
-use super::{Caller, Dispatch, Outcome, Selection, Site, builtins, entry, short_id};
+use super::{Caller, Dispatch, Effect, Outcome, Selection, Site, builtins, entry, short_id};
 use crate::hook::probe;
 use crate::system;
 
@@ -112,10 +112,20 @@ impl Journal {
             Some(Err(error)) => error.to_string(),
             None => "the event names no session to keep the note for".to_owned(),
         };
+        self.revise_run(&note.run, if note.is_wake { WAKE } else { INJECT_NOTE }, Failed, &why);
+    }
+
+    pub fn fail(&mut self, effect: &Effect, why: &str) {
+        self.revise_run(&effect.run, &effect.action, Failed, &nav_engine::mask::text(why));
+    }
+
+    pub fn suppress(&mut self, effect: &Effect, why: &str) {
+        self.revise_run(&effect.run, &effect.action, Suppressed, why);
+    }
+
+    fn revise_run(&mut self, id: &str, action: &str, status: ApplicationStatus, why: &str) {
         let runs = self.entries.iter_mut().flat_map(|entry| &mut entry.full);
-        for run in runs.filter(|run| run.record.run_id == note.run) {
-            revise(run, if note.is_wake { WAKE } else { INJECT_NOTE }, Failed, &why);
-        }
+        runs.filter(|run| run.record.run_id == id).for_each(|run| revise(run, action, status, why));
     }
 
     pub fn write(&mut self, home: Option<&Home>) {

@@ -10,6 +10,8 @@ use nav_engine::shell::Place;
 use nav_engine::value::prefix;
 use nav_engine::{Event, Setting};
 use nav_store::paths::Locator;
+use nav_store::sources::navigator::Layers;
+use nav_store::state::Layer;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ulid::Ulid;
@@ -31,7 +33,9 @@ pub struct Occasion {
     /// The host gave `paths` or `writes` itself.
     pub(super) names_its_paths: bool,
     /// Host inputs that only the host which raised the event can know.
-    pub(super) given: BTreeMap<String, Value>,
+    given: BTreeMap<String, Value>,
+    /// The running set's `.nav-config.json`.
+    pub navigator: Option<Layers>,
 }
 
 impl Occasion {
@@ -50,7 +54,8 @@ impl Occasion {
         };
         let names_its_paths = ["paths", "writes"].iter().any(|field| !payload[field].is_null());
         let (mut reach, mut script) = (Reach::within(dir), None);
-        if let Some(fields) = payload.as_object_mut().filter(|_| trigger == catalogue::TOOL_CALL) {
+        let is_call = matches!(trigger, catalogue::TOOL_CALL | catalogue::TOOL_RESULT);
+        if let Some(fields) = payload.as_object_mut().filter(|_| is_call) {
             (reach, script) = call::complete(fields, &place, &locator);
         }
         let ignores_case = payload.get("paths").is_some_and(|paths| paths[0].is_string())
@@ -61,7 +66,8 @@ impl Occasion {
             event = event.with_script(script);
         }
         let (root, given) = (site.root.clone(), BTreeMap::new());
-        Self { id: new_id().0, event, caller, root, reach, names_its_paths, given }
+        let navigator = site.running.workspace.as_ref().and_then(Layer::navigator_layers);
+        Self { id: new_id().0, event, caller, root, reach, names_its_paths, given, navigator }
     }
 
     /// Gives the host input `name`, such as `editor.selection`. Null leaves it absent.
@@ -70,6 +76,10 @@ impl Occasion {
             self.given.insert(name.to_owned(), value);
         }
         self
+    }
+
+    pub fn given(&self, name: &str) -> Option<&Value> {
+        self.given.get(name)
     }
 
     pub fn id(&self) -> Ulid {

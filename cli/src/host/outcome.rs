@@ -29,7 +29,7 @@ pub struct Effect {
     pub action: String,
     pub params: Map<String, Value>,
     #[serde(skip)]
-    run: String,
+    pub(super) run: String,
     /// Among the proposals of its run.
     #[serde(skip)]
     position: usize,
@@ -113,6 +113,11 @@ impl Outcome {
 }
 
 impl Effect {
+    /// A parameter, or nothing if it has none of that name.
+    pub fn text(&self, param: &str) -> &str {
+        self.params.get(param).and_then(Value::as_str).unwrap_or_default()
+    }
+
     /// What it has to tell the model, if anything.
     pub fn note(&self) -> Option<Note> {
         let text = match self.action.as_str() {

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use nav_engine::pack::{Entry, PackError, RuledOut};
 use nav_engine::{Event, Flow, Pack};
 use nav_store::records::{Screened, Sets};
-use nav_store::state::{Running, State};
+use nav_store::state::{Layer, Running, State};
 use nav_store::{Home, Workspace};
 use nav_trust::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::builtins::{self, Family};
-use super::catalogue::{EDITOR, TOOL_CALL};
+use super::catalogue::{EDITOR, STOPPING, TOOL_CALL};
 use super::gates::Gates;
 use crate::error::cure;
 
@@ -98,9 +98,22 @@ impl Site {
 
     /// Whether any flow that runs here is about the editor.
     pub fn has_editor_flows(&self) -> bool {
+        self.listens_to(EDITOR) || self.gates().has_editor()
+    }
+
+    /// Whether a flow of the Captain's own listens to one of `triggers`.
+    pub fn listens_to(&self, triggers: &[&str]) -> bool {
         let mut entries = self.running.layers().flat_map(|layer| layer.pack.entries());
-        entries.any(|entry| EDITOR.iter().any(|trigger| entry.listens_to(trigger)))
-            || self.gates().has_editor()
+        entries.any(|entry| triggers.iter().any(|trigger| entry.listens_to(trigger)))
+    }
+
+    pub fn has_navigator(&self) -> bool {
+        self.running.workspace.as_ref().is_some_and(Layer::has_navigator)
+    }
+
+    /// Whether any flow could ask at a stop what the turn did.
+    pub fn follows_turns(&self) -> bool {
+        self.has_navigator() || self.listens_to(&[STOPPING])
     }
 
     pub fn select(&self, event: &Event) -> Selection<'_> {

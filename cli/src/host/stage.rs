@@ -34,7 +34,7 @@ pub fn event(
         ("workflow.phases", json!([])),
         ("workspace.root", json!(WORKSPACE)),
     ];
-    if trigger == catalogue::TOOL_CALL {
+    if matches!(trigger, catalogue::TOOL_CALL | catalogue::TOOL_RESULT) {
         let locator = Locator::new(Some(Path::new(WORKSPACE)));
         let (reach, _) = call::complete(&mut payload, &place, &locator);
         let dir = Path::new(HOME).to_owned();

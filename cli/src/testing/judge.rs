@@ -4,8 +4,10 @@ use nav_engine::record::{Identity, Mode, Provenance, Record};
 use nav_engine::run::{GivenInputs, Proposal};
 use nav_engine::verdict::Verdict;
 use nav_engine::{Flow, Run};
+use nav_store::sources::navigator::Config;
 
 use super::case::{Case, Effect, NONE, verdict_named};
+use crate::navigator;
 
 pub struct Judged<'f> {
     /// Of the enforced flows. `none` if none objects.
@@ -21,8 +23,10 @@ pub struct Judged<'f> {
 }
 
 /// `flows` must be in order of name.
-pub fn judge<'f>(case: &Case, flows: &[&'f Flow]) -> Judged<'f> {
+pub fn judge<'f>(case: &Case, flows: &[&'f Flow], config: &Config) -> Judged<'f> {
     let (event, mut inputs) = case.stage();
+    let named = flows.iter().flat_map(|flow| flow.host_inputs());
+    inputs.extend(navigator::staged(&event, config, named));
     inputs.extend(case.given_inputs().into_iter().map(|(name, value)| (name, value.clone())));
     let mut inputs = GivenInputs(inputs);
     let (mut runs, mut failures, mut ports) = (Vec::new(), Vec::new(), Vec::new());

@@ -178,7 +178,7 @@ impl<'a> Run<'a> {
 
     /// Ends the run because its event is no longer current. Nothing of it applies.
     pub fn cancel(&mut self) {
-        if self.status().is_none() {
+        if self.status() != Some(Status::Skipped) {
             self.fail_instead(Failure::new(FailureKind::Cancelled, "the event was withdrawn"));
             self.fall_back(&mut NoMoreInputs, false);
         }

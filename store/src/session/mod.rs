@@ -5,6 +5,7 @@
 
 mod latest;
 mod notes;
+mod progress;
 
 use std::fs::{self, OpenOptions};
 use std::io;
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::latest::{EndedTurn, Latest};
 pub use self::notes::{Note, Posted};
+pub use self::progress::{Brief, Deed, Loop, Progress, TaskEdit};
 use crate::files::{self, Durability};
 use crate::{Damage, DamageKind, Home, Result};
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use nav_engine::Files;
 use nav_engine::set::flow_name;
+use nav_engine::workflow::is_workflow_file;
+use nav_engine::{Files, Set};
 use nav_trust::{Approvals, Candidate, Digest, Judgement, Manifest};
 
 use super::State;
@@ -27,11 +28,13 @@ impl Proposal<'_> {
     pub fn judge(self, state: Option<&State>, approvals: &Approvals) -> Judgement {
         let Workspace { root, clone, .. } = self.workspace;
         let bundle = signatures::saved(root);
-        let global = flow_names(self.global);
-        let mut shadowed: Vec<_> = flow_names(self.files).intersection(&global).cloned().collect();
+        let with_workflows = bundle.is_some() && self.global.keys().any(|it| is_workflow_file(it));
+        let global = names(self.global, with_workflows);
+        let mut shadowed: Vec<_> =
+            names(self.files, with_workflows).intersection(&global).cloned().collect();
         for known in self.running.flatten().into_iter().chain(approvals.last(root, clone)) {
             if let Some(state) = state.filter(|_| bundle.is_some() && !shadowed.is_empty()) {
-                let earlier = flow_names(&state.source(known).unwrap_or_default());
+                let earlier = names(&state.source(known).unwrap_or_default(), with_workflows);
                 shadowed.retain(|name| !earlier.contains(name));
             }
         }
@@ -47,6 +50,9 @@ impl Proposal<'_> {
     }
 }
 
-fn flow_names(files: &Files) -> BTreeSet<String> {
-    files.keys().filter_map(|path| flow_name(path)).map(str::to_owned).collect()
+/// The flows and, if they are worth parsing, the workflows.
+fn names(files: &Files, with_workflows: bool) -> BTreeSet<String> {
+    let flows = files.keys().filter_map(|path| flow_name(path)).map(str::to_owned);
+    let set = with_workflows.then(|| Set::load_workflows(files.clone())).unwrap_or_default();
+    flows.chain(set.workflows.iter().map(|it| format!("workflow {}", it.id))).collect()
 }

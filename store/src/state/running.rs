@@ -9,7 +9,7 @@ use super::generation::{Entry, GENERATION, Generation};
 use super::{SetId, State};
 use crate::files::read_private;
 use crate::sources::Saved;
-use crate::sources::navigator::Config;
+use crate::sources::navigator::{Config, Layers};
 use crate::{Damage, DamageKind, Workspace};
 
 /// The published sets that apply in one place, all from one generation.
@@ -43,7 +43,13 @@ impl Layer {
 
     /// That file with the local one over it, as they were at the reload.
     pub fn navigator(&self) -> Option<Config> {
-        Some(Config::layered([self.pack.settings()?].into_iter().chain(self.local.as_deref())))
+        Some(self.navigator_layers()?.config())
+    }
+
+    pub fn navigator_layers(&self) -> Option<Layers> {
+        Some(Layers(
+            [self.pack.settings()?.to_owned()].into_iter().chain(self.local.clone()).collect(),
+        ))
     }
 }
 

@@ -134,6 +134,15 @@ impl User {
         self.run_with(&[], prompt, script)
     }
 
+    /// Another turn of the last session.
+    pub fn resume(&self, prompt: &str, script: &[Step]) -> Run {
+        match self.client {
+            Client::Claude => self.run_with(&["--continue"], prompt, script),
+            Client::Codex => self.run_with(&["--last", prompt], "resume", script),
+            Client::Gemini => self.run_with(&["--resume", "latest"], prompt, script),
+        }
+    }
+
     pub fn run_with(&self, options: &[&str], prompt: &str, script: &[Step]) -> Run {
         let (output, requests) = model::play(self.client, &self.path, script, |url| {
             let base_url = format!("model_providers.x.base_url=\"{url}/v1\"");

@@ -2,7 +2,7 @@
 
 mod setup;
 
-use super::{Agent, Payload};
+use super::{Agent, Ending, Payload};
 
 pub struct Claude;
 
@@ -31,6 +31,24 @@ impl Agent for Claude {
 
     fn search_arguments(&self, tool: &str) -> Option<[&'static str; 2]> {
         (tool == "Grep").then_some(["path", "glob"])
+    }
+
+    fn is_headless(&self) -> bool {
+        match std::env::var_os("CLAUDE_CODE_SESSION_ATTENDED") {
+            Some(attended) => attended == "0",
+            None => std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|way| way == "sdk-cli"),
+        }
+    }
+
+    fn ending<'p>(&self, payload: &'p Payload) -> Ending<'p> {
+        let error = payload.text("error");
+        let printed = ["stdout", "stderr"].map(|key| payload.text_in("tool_response", key));
+        let output = match error {
+            Some(error) => error.into(),
+            None => printed.into_iter().flatten().collect::<Vec<_>>().join("\n").into(),
+        };
+        let has_failed = error.is_some() || payload.value("tool_response")["interrupted"] == true;
+        Ending { has_failed: Some(has_failed), output }
     }
 
     /// With nobody to ask, Claude Code refuses the call.

@@ -4,7 +4,7 @@ mod setup;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Moment, Payload};
+use super::{Agent, Ending, Moment, Payload, code_after};
 
 pub struct Gemini;
 
@@ -47,9 +47,30 @@ impl Agent for Gemini {
             Moment::Start => "SessionStart",
             Moment::Prompt => "BeforeAgent",
             Moment::BeforeTool => "BeforeTool",
-            Moment::AfterTool => "AfterTool",
+            Moment::AfterTool | Moment::AfterFailure => "AfterTool",
             Moment::Stop => "AfterAgent",
+            Moment::BeforeCompaction | Moment::AfterCompaction => "PreCompress",
         }
+    }
+
+    fn raises(&self, moment: Moment) -> bool {
+        !matches!(moment, Moment::AfterFailure | Moment::AfterCompaction)
+    }
+
+    /// A command's exit code is among the last lines of its output, unless it is 0.
+    fn ending<'p>(&self, payload: &'p Payload) -> Ending<'p> {
+        const FOOTER_LINES: usize = 5;
+        let output = payload.text_in("tool_response", "llmContent").unwrap_or_default();
+        let is_shell = payload.text("tool_name") == Some(self.shell_tool());
+        let mut footer = output.lines().rev().take(FOOTER_LINES).filter(|_| is_shell);
+        let has_failed = !payload.value("tool_response")["error"].is_null()
+            || footer.any(|line| code_after(line, "Exit Code: ").is_some_and(|code| code != 0));
+        let output = output.split_once("Output: ").filter(|_| is_shell).map_or(output, |it| it.1);
+        Ending { has_failed: Some(has_failed), output: output.into() }
+    }
+
+    fn repeats_its_words(&self) -> bool {
+        true
     }
 
     fn subdirectory<'p>(&self, payload: &'p Payload) -> Option<&'p str> {
@@ -81,7 +102,7 @@ impl Agent for Gemini {
     }
 
     fn takes_context_at(&self, moment: Moment) -> bool {
-        !matches!(moment, Moment::BeforeTool | Moment::Stop)
+        !matches!(moment, Moment::BeforeTool | Moment::Stop | Moment::BeforeCompaction)
     }
 
     fn denial(&self, reason: String) -> Value {

@@ -16,7 +16,7 @@ use super::sharing::Questions;
 use super::{Progress, Provider, failure, refusal};
 use crate::system;
 
-static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+pub static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
     system::keep_lookups_in_process(c"hosts", c"files dns");
     #[expect(deprecated, reason = "the other provider runs set-up code at every process start")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -103,7 +103,7 @@ async fn read(response: &mut Response) -> reqwest::Result<Option<Vec<u8>>> {
 }
 
 /// One client is kept, so that a long-lived process reuses its connections.
-fn client(endpoint: &Url) -> reqwest::Result<Client> {
+pub fn client(endpoint: &Url) -> reqwest::Result<Client> {
     static KEPT: Mutex<Option<(Url, Client)>> = Mutex::new(None);
     let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, client)) = kept.as_ref().filter(|(url, _)| url == endpoint) {

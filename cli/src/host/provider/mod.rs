@@ -14,6 +14,7 @@ use nav_store::config::Config;
 use reqwest::Url;
 use reqwest::header::HeaderValue;
 
+pub use self::client::{RUNTIME, client};
 pub use self::sharing::SharedCall;
 
 pub const KEY_VARIABLE: &str = "INSTINCT_API_KEY";

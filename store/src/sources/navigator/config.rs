@@ -112,6 +112,12 @@ block! {
     }
 }
 
+impl StopCompletion {
+    pub fn is_on(&self) -> bool {
+        self.continue_enabled && self.max_continues > 0
+    }
+}
+
 block! {
     Compact {
         enabled: bool = true,

@@ -8,6 +8,7 @@ mod config;
 
 use nav_engine::diagnostic::Code;
 use nav_engine::{Diagnostic, Files, Set};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub(super) use self::check::Checked;
@@ -21,20 +22,25 @@ use crate::workspace::Kind;
 pub const CONFIG: &str = ".agent/.nav-config.json";
 pub const LOCAL_CONFIG: &str = ".agent/.nav-config.local.json";
 
-impl Config {
-    /// The defaults, overridden by each of `layers` in turn. A layer is JSON that has been checked.
-    pub(crate) fn layered<'a>(layers: impl IntoIterator<Item = &'a str>) -> Self {
+/// A config that is not parsed yet: JSON that has been checked, each layer overriding the last.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Layers(pub(crate) Vec<String>);
+
+impl Layers {
+    pub fn config(&self) -> Config {
         let mut all = Value::Null;
-        for layer in layers {
+        for layer in &self.0 {
             merge(&mut all, serde_json::from_str(layer).unwrap_or_default());
         }
         serde_json::from_value(all).unwrap_or_default()
     }
+}
 
+impl Config {
     /// What a set says, without the local file. A key that is not valid keeps its default. `None` if
     /// the set has no config.
     pub fn of_files(files: &Files) -> Option<Self> {
-        Some(Self::layered([settings(files)?.as_str()]))
+        Some(Layers(vec![settings(files)?]).config())
     }
 }
 

@@ -50,7 +50,7 @@ fn measure(count: usize, goal: Option<f64>) {
     is_in(&mcp.submit(&watched, "report", json!({"failed": 2})), "verifying");
     // Every workflow has the last word, so all are scored and ranked.
     let query = json!({"query": "migrate billing suite"});
-    assert_eq!(mcp.query(query.clone())["items"][0]["score"], 18.0);
+    assert_eq!(mcp.query(query.clone())["items"][0]["score"], 19.0);
 
     let mcp = RefCell::new(mcp);
     // From the write of the request to the end of the answer's line.

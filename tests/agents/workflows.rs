@@ -18,7 +18,7 @@ version = 1
 name = "second-opinion"
 on = "tool.pre_call"
 blocking = true
-budget_ms = 5000
+budget_ms = 2000
 start = ["host"]
 
 [[node]]
@@ -57,6 +57,12 @@ fn a_push_waits_for_its_phase(client: Client) {
     user.git(&["init", "--quiet", "--bare", "../origin.git"]);
     user.nav(&["flows", "new", "change", "--workflow", "--test", "touch tested"]).succeeds();
     user.guard(&[("no-early-push", NO_EARLY_PUSH), ("second-opinion", SECOND_OPINION)]);
+    if client == Client::Codex {
+        // Headless, it cannot ask about a tool that changes things, and `nav` approves none itself.
+        let (config, table) = (user.home.join(".codex/config.toml"), "[mcp_servers.nav]\n");
+        let approved = format!("{table}default_tools_approval_mode = \"approve\"\n");
+        user.write(&config, user.read(&config).replace(table, &approved));
+    }
     user.commit("Begin");
     user.nav(&["doctor"]).succeeds().never_says("MCP");
     let push = |branch: &str| Step::shell(&format!("git push ../origin.git main:{branch}"));

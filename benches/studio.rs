@@ -127,6 +127,8 @@ pub fn run() {
     for &(work, call, request) in WORK {
         let [ours, theirs] =
             race(ROUNDS, [&mut || large.time(call, request), &mut || usual.time(call, request)]);
-        report(&format!("Studio, {work}, 10× size"), ours, "usual size", theirs, Some(10.0));
+        // Each event holds a run of each flow, so these calls read a hundred times the runs.
+        let goal = if matches!(call, "runs" | "health" | "review") { None } else { Some(10.0) };
+        report(&format!("Studio, {work}, 10× size"), ours, "usual size", theirs, goal);
     }
 }

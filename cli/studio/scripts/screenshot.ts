@@ -46,6 +46,7 @@ for (const colorScheme of ["light", "dark"] as const) {
     await expect(studio.result).toContainText("proposes");
     await shoot("guard-mutations", "sample");
     await studio.click("Sample payload");
+    await shoot("guard-mutations", "run");
     await studio.select("asked_for");
     await expect(studio.inspector.getByRole("button", { name: "event.tool" })).toBeVisible();
     await shoot("guard-mutations", "inspector");
@@ -57,6 +58,8 @@ for (const colorScheme of ["light", "dark"] as const) {
     await studio.open("deploys");
     await page.reload();
     await studio.click("Flow settings");
+    await studio.menu("Event it listens to").selectOption("message.received");
+    await expect(studio.card("trigger")).toContainText("message.received");
     await studio.click("Add node");
     await shoot("deploys", "trust");
   });

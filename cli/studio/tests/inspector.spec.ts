@@ -96,6 +96,7 @@ test("triggers and actions are those of the catalogue", async ({ page, project, 
     await studio.click("Add node");
     const offered = page.getByRole("group", { name: "Act", exact: true }).getByRole("menuitem");
     await expect(offered).toHaveText(allowed_actions.map((action) => new RegExp(`^${action} `)));
+    await expect(page.getByRole("menu")).toBeInViewport({ ratio: 1 });
     await page.keyboard.press("Escape");
   }
 });

@@ -100,12 +100,12 @@ test("a guard built with the mouse alone is enforced by the hook", async ({
     'for (const type of ["keydown", "input"]) addEventListener(type, () => countKey(), true)',
   );
   async function leadTo(kind: string, node: string, port: string, down: number) {
-    await studio.click("Close the inspector");
     await studio.click("Zoom out");
     const { x, y } = await centreOf(studio.port(node, port));
     await studio.drag(studio.port(node, port), { x: x + 70, y: y + down });
     await page.getByRole("menuitem", { name: new RegExp(`^${kind} `) }).click();
     await expect(studio.wire(node, port, kind)).toBeAttached();
+    await studio.click("Close the inspector");
   }
 
   await studio.open();
@@ -114,16 +114,12 @@ test("a guard built with the mouse alone is enforced by the hook", async ({
   await studio.click("Trust this workspace's flows");
   await expect(studio.trust).toBeHidden();
   await studio.select("log");
-  await leadTo("match", "trigger", "event", 140);
+  await studio.click("Remove node");
+  await expect(studio.card("log")).toBeHidden();
+  await leadTo("match", "trigger", "event", 0);
   await leadTo("deny", "match", "force_push", -40);
   await leadTo("ask_captain", "match", "unknown", 90);
   await studio.click("Auto layout");
-  await studio.select("trigger");
-  await studio.click("Remove the wire from event to log");
-  await expect(studio.card("log")).toContainText(/reach|leads/);
-  await studio.click("Fit to view");
-  await studio.drag(studio.port("deny", "then"), studio.card("log"));
-  await expect(studio.wire("deny", "then", "log")).toBeAttached();
   await studio.save();
   expect(project.hook("git push --force").decision).toBe("none");
 

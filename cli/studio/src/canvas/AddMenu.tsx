@@ -12,6 +12,9 @@ interface Props {
   onClose: () => void;
 }
 
+/** An offset that keeps the menu inside the canvas, however many actions there are. */
+const within = (wanted: number, unit: string) => `clamp(8px, ${wanted}px, 100${unit} - 100% - 8px)`;
+
 export function AddMenu({ at, onlyActions, onChoose, onClose }: Props) {
   const menu = useRef<HTMLDivElement>(null);
   const actions = useStudio(
@@ -45,10 +48,7 @@ export function AddMenu({ at, onlyActions, onChoose, onClose }: Props) {
       role="menu"
       aria-label="Add node"
       tabIndex={-1}
-      style={{
-        left: `max(8px, min(${at.x}px, 100% - 484px))`,
-        top: `max(8px, min(${at.y}px, 100% - 330px))`,
-      }}
+      style={{ translate: `${within(at.x, "cqw")} ${within(at.y, "cqh")}` }}
       onKeyDown={onKeyDown}
       onMouseDown={(event) => event.preventDefault()}
       onBlur={(event) => event.currentTarget.contains(event.relatedTarget) || onClose()}

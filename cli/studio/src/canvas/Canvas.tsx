@@ -183,7 +183,13 @@ export function Canvas() {
           >
             <Background gap={20} size={1.2} />
             {cards.size >= MANY_CARDS && (
-              <MiniMap<CardNode> pannable zoomable nodeClassName={hueOf} style={MINIMAP_SIZE} />
+              <MiniMap<CardNode>
+                pannable
+                zoomable
+                nodeClassName={hueOf}
+                maskStrokeWidth={1}
+                style={MINIMAP_SIZE}
+              />
             )}
           </ReactFlow>
         </Obstacles>

@@ -5,6 +5,9 @@ import { classes } from "../util";
 import type { CardNode } from "./graph";
 import { lookOf } from "./looks";
 
+/** A name this short needs no clip. Hundreds of clips and transforms slow every frame of a drag. */
+const SHORT_PORT = 12;
+
 export function Badge({ look }: { look: string }) {
   const { icon: Icon, hue } = lookOf(look);
   return (
@@ -53,8 +56,8 @@ function CardFace({ id, data, isConnectable }: NodeProps<CardNode>) {
           key={name}
           className={classes("port", targets.length > 0 && "wired", run?.port === name && "taken")}
         >
-          <small>{note}</small>
-          <span>{name}</span>
+          {note && <small>{note}</small>}
+          <span className={classes(name.length > SHORT_PORT && "long")}>{name}</span>
           <Handle type="source" id={name} position={Position.Right} isConnectable={isConnectable} />
         </div>
       ))}

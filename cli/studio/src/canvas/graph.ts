@@ -5,6 +5,7 @@ import { valueOf } from "../runs/describe";
 import { type Doc, type ShownRun, TRIGGER } from "../state/store";
 import type { FlowNode, NodeKind, Port } from "../types";
 import { classes, own, spoken, textOf } from "../util";
+import { lookOf } from "./looks";
 
 export type Drawn = NonNullable<Doc["drawn"]>;
 
@@ -40,7 +41,7 @@ function summaryOf({ kind, inputs }: FlowNode): string {
   return (
     kind.Decision?.instructions ??
     kind.Expression?.condition ??
-    (texts.join(", ") || "The agent's own review follows.")
+    (texts.join(", ") || lookOf(kind.Action?.action ?? "").does)
   );
 }
 

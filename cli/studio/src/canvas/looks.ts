@@ -14,6 +14,7 @@ import {
   Split,
   Zap,
 } from "lucide-react";
+import { state } from "../state/store";
 import { own } from "../util";
 
 export interface Look {
@@ -39,5 +40,11 @@ const LOOKS: Record<string, Look> = {
   wake: { icon: Bell, hue: "slate", does: "Tells the model and you" },
 };
 
-export const lookOf = (name: string): Look =>
-  own(LOOKS, name) ?? { icon: Play, hue: "slate", does: "An action" };
+/** Any other action is described by what the catalogue says of it. */
+function plainLook(name: string): Look {
+  const action = state().overview?.catalogue.actions.find((action) => action.name === name);
+  const params = action?.params.map((param) => param.name).join(" and ") || "no parameter";
+  return { icon: Play, hue: "slate", does: action ? `Takes ${params}` : "Not in the catalogue" };
+}
+
+export const lookOf = (name: string): Look => own(LOOKS, name) ?? plainLook(name);

@@ -34,6 +34,13 @@ pub(super) fn answer(
     Ok(current.unwrap_or_else(|| refusal(&rejection)))
 }
 
+/// Whether a call is sure to run no program.
+pub(super) fn is_brief(desk: &Desk, tool: Tool, given: &Map<String, Value>) -> bool {
+    let text = |name| given.get(name).and_then(Value::as_str);
+    let submit = text("workflowId").zip(text("transition"));
+    tool == Tool::Query || submit.is_some_and(|(id, name)| desk.runs_nothing(id, name))
+}
+
 impl Arguments {
     fn check(&self, tool: Tool) -> Result<(), Rejection> {
         let known = tool.parameters();

@@ -4,6 +4,7 @@ mod call;
 mod tools;
 
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use rmcp::model::{
@@ -67,27 +68,21 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = request.arguments.unwrap_or_default();
-        let answer = match Tool::named(&request.name) {
-            Some(Tool::Query) => call::answer(&self.desk, Tool::Query, arguments, &|| false),
-            // It may run a program for minutes, and pings and queries must be answered meanwhile.
-            Some(Tool::Command) => {
-                let desk = Arc::clone(&self.desk);
-                let work = move || {
-                    call::answer(&desk, Tool::Command, arguments, &|| context.ct.is_cancelled())
-                };
-                let crashed =
-                    |_| ErrorData::internal_error("nav crashed. To cure it, upgrade nav.", None);
-                tokio::task::spawn_blocking(work).await.map_err(crashed)?
-            }
-            None => {
-                return Err(ErrorData::invalid_params(
-                    format!("unknown tool `{}`", request.name),
-                    None,
-                ));
-            }
+        let unknown =
+            || ErrorData::invalid_params(format!("unknown tool `{}`", request.name), None);
+        let tool = Tool::named(&request.name).ok_or_else(unknown)?;
+        let (desk, arguments) = (Arc::clone(&self.desk), request.arguments.unwrap_or_default());
+        let is_brief = call::is_brief(&desk, tool, &arguments);
+        let work =
+            move || result(call::answer(&desk, tool, arguments, &|| context.ct.is_cancelled()));
+        // A program may run for minutes, and pings and queries must be answered meanwhile. Anything
+        // else takes less time than it would to hand it to another thread and back.
+        let done = match is_brief {
+            true => catch_unwind(AssertUnwindSafe(work)).ok(),
+            false => tokio::task::spawn_blocking(work).await.ok(),
         };
-        Ok(result(answer).into())
+        let crashed = || ErrorData::internal_error("nav crashed. To cure it, upgrade nav.", None);
+        done.map(Into::into).ok_or_else(crashed)
     }
 }
 

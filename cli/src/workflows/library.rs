@@ -64,10 +64,14 @@ impl Library {
         self.listed.iter().map(|position| &self.workflows[*position]).map(|it| (&it.0, it.1))
     }
 
-    pub(super) fn search(&self, query: &str) -> impl Iterator<Item = (&Workflow, f64)> {
+    pub(super) fn search(
+        &self,
+        query: &str,
+        limit: usize,
+    ) -> impl Iterator<Item = (&Workflow, f64)> {
         let index = self.index.get_or_init(|| Index::of(self.listed().map(|it| it.0)));
         index
-            .search(query)
+            .search(query, limit)
             .into_iter()
             .map(|(at, score)| (&self.workflows[self.listed[at]].0, score))
     }

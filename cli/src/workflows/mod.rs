@@ -105,7 +105,7 @@ impl Desk {
         library.check()?;
         let limit = if kind.is_none_or(|kind| kind == "workflow") { limit } else { 0 };
         let found =
-            library.search(query).take(limit).map(|(workflow, score)| view::found(workflow, score));
+            library.search(query, limit).map(|(workflow, score)| view::found(workflow, score));
         let mut answer = json!({"query": query, "kind": kind, "links": [{"rel": "home", "method": QUERY, "args": {}}]});
         answer["items"] = found.collect();
         // Reading the saved set costs far more than a search, so it is done only where it explains one.
@@ -148,6 +148,15 @@ impl Desk {
                 start.workflow.foresee(start.position(&instance), name, self.actor),
             ),
             Err(stop) => view.stopped(stop),
+        })
+    }
+
+    /// Whether it is known, without a read, that neither a transition nor a chain after it has a command.
+    pub fn runs_nothing(&self, id: &str, transition: &str) -> bool {
+        let starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
+        starts.get(id).is_some_and(|start| {
+            let mut commands = start.workflow.transitions().filter(|(.., it)| it.program.is_some());
+            commands.all(|(_, name, it)| name != transition && it.actor != Actor::Deterministic)
         })
     }
 

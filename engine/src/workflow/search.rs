@@ -64,7 +64,7 @@ impl Index {
     }
 
     /// Positions in the order given to [`Self::of`], with scores: the best first, then in that order.
-    pub fn search(&self, query: &str) -> Vec<(usize, f64)> {
+    pub fn search(&self, query: &str, limit: usize) -> Vec<(usize, f64)> {
         let terms = terms(query);
         let mut scores = vec![if terms.is_empty() { 1.0 } else { 0.0 }; self.size];
         for term in terms {
@@ -74,7 +74,12 @@ impl Index {
             }
         }
         let mut found: Vec<_> = scores.into_iter().enumerate().filter(|it| it.1 > 0.0).collect();
-        found.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let by_rank = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+        if limit < found.len() {
+            found.select_nth_unstable_by(limit, by_rank);
+            found.truncate(limit);
+        }
+        found.sort_unstable_by(by_rank);
         found
     }
 

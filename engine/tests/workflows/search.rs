@@ -27,9 +27,9 @@ fn each_field_has_its_weight() {
         (" ? ", 1.0),
     ];
     for (query, score) in scores {
-        assert_eq!(index.search(query), [(0, score)], "{query}");
+        assert_eq!(index.search(query, 1), [(0, score)], "{query}");
     }
-    assert_eq!(index.search("zulu"), []);
+    assert_eq!(index.search("zulu", 1), []);
 }
 
 /// What one field earns of its weight, worked out with no index.
@@ -53,6 +53,7 @@ proptest! {
     fn the_index_scores_as_a_plain_scan_does(
         texts in prop::collection::vec(["[abc]{1,7} [abc]{1,7}", "[abc]{1,9}"], 1..6),
         term in "[abc]{1,6}",
+        limit in 0..7_usize,
     ) {
         let definition = |[title, goal]: &[String; 2]| {
             json!({"title": title, "initialState": "s", "states": {"s": {"goal": goal}}})
@@ -63,6 +64,7 @@ proptest! {
         let scores = texts.iter().map(|[title, goal]| 6.0 * share(title, &term) + share(goal, &term));
         let mut expected: Vec<_> = scores.enumerate().filter(|it| it.1 > 0.0).collect();
         expected.sort_by(|a, b| b.1.total_cmp(&a.1));
-        prop_assert_eq!(Index::of(&set.workflows).search(&term), expected);
+        expected.truncate(limit);
+        prop_assert_eq!(Index::of(&set.workflows).search(&term, limit), expected);
     }
 }

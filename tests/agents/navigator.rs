@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
+use crate::common::{NAV, files_under};
 use crate::harness::{Client, Step, User, in_every_agent};
 
 in_every_agent!(
     a_session_is_briefed_held_once_and_finishes_its_task,
     a_loop_runs_until_its_exit_holds,
-    a_card_needs_no_model_until_it_is_asked,
     a_brief_holds_an_edit_until_the_captain_answers,
-    knowledge_and_dispatch_reach_the_model,
+    knowledge_cards_and_dispatch,
 );
 
 const TASK: &str = ".agent/tasks/TASK-42-login.md";
@@ -46,6 +46,16 @@ fn a_session_is_briefed_held_once_and_finishes_its_task(client: Client) {
     let marker = user.read(".agent/.context-markers/.active");
     let marker = user.read(format!(".agent/.context-markers/{}", marker.trim()));
     assert!(marker.contains("The token is renewed"), "{marker}");
+
+    // The others cannot be told to compact when headless.
+    if client == Client::Claude {
+        user.resume("/compact", &[]);
+        let markers = files_under(&user.path.join(".agent/.context-markers"));
+        let mut texts = markers.iter().map(|marker| user.read(marker));
+        let is_whole =
+            |text: String| text.contains("Before compaction") && text.contains("agent's summary");
+        assert!(texts.any(is_whole), "{markers:?}");
+    }
 }
 
 fn a_loop_runs_until_its_exit_holds(client: Client) {
@@ -67,17 +77,6 @@ fn a_loop_runs_until_its_exit_holds(client: Client) {
     assert_eq!(run.times_read("NAV-BRIEF"), 0);
 }
 
-fn a_card_needs_no_model_until_it_is_asked(client: Client) {
-    let user = navigator(client, json!({"tier1": {"enabled": true}}));
-    let run = user.run("nav stats", &[]);
-    assert!(run.requests.is_empty());
-    // `codex exec` does not print a hook's answer; its terminal UI does.
-    if client != Client::Codex {
-        assert!(format!("{:?}", run.output).contains("Open tasks"), "{:#?}", run.output);
-    }
-    user.resume("ask claude", &[]).model_read_once("It was: nav stats");
-}
-
 fn a_brief_holds_an_edit_until_the_captain_answers(client: Client) {
     let user = navigator(client, json!({}));
     if client == Client::Claude {
@@ -96,19 +95,28 @@ fn a_brief_holds_an_edit_until_the_captain_answers(client: Client) {
     assert!(user.has("auth.rs") && run.times_read("NAV-BRIEF") <= 1);
 }
 
-fn knowledge_and_dispatch_reach_the_model(client: Client) {
+fn knowledge_cards_and_dispatch(client: Client) {
     let user = navigator(
         client,
-        json!({"session_start_hook": {"enabled": false}, "pilot": {"repo": "team/app"}}),
+        json!({"session_start_hook": {"enabled": false}, "tier1": {"enabled": true}, "pilot": {"repo": "team/app"}}),
     );
     let pitfall = "Remember this pitfall: the session cookie is scoped per-subdomain,\n\
         staging logins silently fail against the prod cookie";
     user.run(pitfall, &[]).model_read_once("stored memory mem-001");
+
+    let run = user.resume("nav stats", &[]);
+    assert!(run.requests.is_empty());
+    // `codex exec` does not print a hook's answer; its terminal UI does.
+    if client != Client::Codex {
+        assert!(format!("{:?}", run.output).contains("Open tasks"), "{:#?}", run.output);
+    }
+    user.resume("ask claude", &[]).model_read_once("It was: nav stats");
+
     let run = user.run("What do we know about auth?", &[]);
     run.model_read_once("scoped per-subdomain");
     run.model_read_once("Fix the login");
 
-    let dry_run = Step::shell(&format!("{} dispatch TASK-42 --dry-run", crate::common::NAV));
+    let dry_run = Step::shell(&format!("{NAV} dispatch TASK-42 --dry-run"));
     let run = user.run("Dispatch TASK-42 to Pilot", &[dry_run]);
     run.model_read_once("run `nav dispatch TASK-42 --dry-run`");
     assert!(run.times_read("team/app") > 0);

@@ -48,7 +48,8 @@ impl Hook {
             (Digest::of(earlier) == digest && !rest.trim().is_empty()).then(|| rest.trim_start())
         });
         let (text, mut after) = (rest.unwrap_or(all), before.clone());
-        after.said = self.agent.repeats_its_words().then(|| (all.len(), Digest::of(all)));
+        let repeats = self.agent.repeats_its_words() && self.site.follows_turns();
+        after.said = repeats.then(|| (all.len(), Digest::of(all)));
         if let Some(brief) = after.brief.as_mut().filter(|brief| brief.text.is_none())
             && session.has_claimed(BRIEF_WAITS)
         {

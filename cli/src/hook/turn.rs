@@ -21,6 +21,9 @@ use crate::workflows::briefing;
 /// Claimed when the Captain has been told that definitions wait.
 const TOLD: &str = "told";
 
+/// Claude Code raises the end of background work as a prompt. It answers no brief and ends no loop.
+const NOTIFICATION: &str = "<task-notification>";
+
 /// Claimed at a compaction after which the agent raises no start, so that the next prompt does.
 pub(super) const RESTART: &str = "restart";
 
@@ -49,9 +52,13 @@ impl Hook {
         }
         let message =
             |author| json!({"command_id": self.turn_id(), "author": author, "text": text});
-        if self.payload.is_from_subagent() {
+        let author = match self.payload.is_from_subagent() {
+            true => Some("subagent"),
+            false => text.starts_with(NOTIFICATION).then_some("system"),
+        };
+        if let Some(author) = author {
             let mut answer = Answer::default();
-            let effects = self.act(MESSAGE, message("subagent"), &mut answer, |_, _| {});
+            let effects = self.act(MESSAGE, message(author), &mut answer, |_, _| {});
             return self.with_notes(answer, &effects);
         }
         if let Some(reply) = self.command(text) {

@@ -7,6 +7,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use nav_engine::run::{Host, Supplied};
+use nav_engine::shell::Switch;
 use nav_store::instances::Instances;
 use nav_store::paths::Locator;
 use nav_store::session::{Conversation, Session, Speaker};
@@ -140,7 +141,11 @@ impl<'a> Inputs<'a> {
             }
             "workflow.phases" => Some(self.phases()?).into(),
             "workspace.branch" => in_git(root.as_deref(), git::branch)?,
-            "call.branch" => in_git(Some(&reach.dir), git::branch)?,
+            "call.branch" => in_git(Some(&reach.dir), |root| match &reach.switch {
+                Some(Switch::To(name)) => Ok(name.clone()),
+                Some(Switch::IfBranch(name)) if git::has_branch(root, name)? => Ok(name.clone()),
+                _ => git::branch(root),
+            })?,
             "call.tracked" => Some(self.tracked().map_err(|error| error.to_string())?).into(),
             "call.protected" => Some(protected::touched(reach, self.home)).into(),
             _ if name.starts_with("conversation.") => match caller.session(self.home) {
@@ -198,7 +203,7 @@ impl<'a> Inputs<'a> {
 /// A fact about the worktree around `dir`, which is absent outside git.
 fn in_git<T: Into<Value>>(
     dir: Option<&Path>,
-    fact: fn(&Path) -> nav_store::Result<T>,
+    fact: impl Fn(&Path) -> nav_store::Result<T>,
 ) -> Collected {
     let worktree = dir.and_then(Workspace::find).filter(|found| found.kind != Kind::Folder);
     let value = worktree.map(|worktree| fact(&worktree.root)).transpose();

@@ -46,7 +46,7 @@ impl Occasion {
         let mut roots: Vec<String> =
             site.root.as_deref().into_iter().chain(locator.root_of(dir)).map(text).collect();
         roots.dedup();
-        let place = Place {
+        let mut place = Place {
             cwd: text(dir),
             roots,
             home: site.home().map(|home| text(&home.dir)),
@@ -58,6 +58,7 @@ impl Occasion {
         if let Some(fields) = payload.as_object_mut().filter(|_| is_call) {
             (reach, script) = call::complete(fields, &place, &locator);
         }
+        place.roots.extend(reach.other_roots.iter().cloned());
         let ignores_case = payload.get("paths").is_some_and(|paths| paths[0].is_string())
             && locator.ignores_case();
         let mut event = Event::new(trigger, &catalogue::fields(trigger), payload)

@@ -122,6 +122,12 @@ pub fn only_looks(command: &Command) -> bool {
     }
 }
 
+pub fn commits(command: &Command) -> bool {
+    command.program() == "git"
+        && !only_looks(command)
+        && command.arguments().any(|word| word == "commit")
+}
+
 pub fn closes_ticket(command: &Command) -> bool {
     let mut words = command.arguments();
     matches!(

@@ -20,8 +20,11 @@ const COMPLETE_INDICATORS: usize = 4;
 #[derive(Default)]
 pub struct Seen {
     pub written: BTreeSet<String>,
-    /// A command ran that may have changed other files.
+    /// A command ran that may have changed files.
     pub has_run: bool,
+    /// What commands named as written, which may be mere logs.
+    named: BTreeSet<String>,
+    pub has_committed: bool,
     has_read: bool,
     /// Whether the last test run passed.
     pub tests: Option<bool>,
@@ -36,7 +39,11 @@ impl Seen {
             match deed {
                 Deed::Read => seen.has_read = true,
                 Deed::Wrote(paths) => seen.written.extend(paths.iter().cloned()),
-                Deed::Ran => seen.has_run = true,
+                Deed::Ran(paths) => {
+                    seen.has_run = true;
+                    seen.named.extend(paths.iter().cloned());
+                }
+                Deed::Committed => seen.has_committed = true,
                 Deed::Tested { passed, .. } => {
                     seen.tests = Some(*passed);
                     seen.error = seen.error.filter(|_| !passed);
@@ -77,8 +84,12 @@ impl Completion {
         };
         let outside_own =
             || dirty.into_iter().flatten().filter(|path| !path.starts_with(OWN_FOLDER));
-        let changed: BTreeSet<String> =
-            seen.written.iter().chain(outside_own().filter(is_fresh)).cloned().collect();
+        // Git says what commands changed, as far as it still can.
+        let is_unlisted =
+            |path: &&String| dirty.is_none() || seen.has_committed || path.starts_with(OWN_FOLDER);
+        let by_commands =
+            outside_own().filter(is_fresh).chain(seen.named.iter().filter(is_unlisted));
+        let changed: BTreeSet<String> = seen.written.iter().chain(by_commands).cloned().collect();
         let is_committed = dirty.is_some() && outside_own().next().is_none();
         let is_doc =
             |path: &String| path.to_lowercase().ends_with(".md") && !path.starts_with(MARKERS);

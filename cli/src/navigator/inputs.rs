@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Once;
 
 use nav_engine::Event;
 use nav_engine::flow::ACTION_TEXT_BYTES;
@@ -87,7 +88,7 @@ impl Facts<'_> {
         Ok(match key {
             "signalled" => Some(completion::has_exit_signal(self.field("text")).into()),
             // Git is asked only if the calls themselves leave it open.
-            "mutated" if !seen().written.is_empty() => Some(true.into()),
+            "mutated" if !seen().written.is_empty() || seen().has_committed => Some(true.into()),
             "mutated" => Some((seen().has_run && !self.completion()?.changed.is_empty()).into()),
             "tests_passing" => Some((seen().tests == Some(true)).into()),
             "count" => Some(self.completion()?.indicators(true).len().into()),
@@ -136,6 +137,11 @@ impl Facts<'_> {
 
     fn of_project(&self, key: &str) -> Option<String> {
         let (project, config) = (self.project()?, self.config());
+        // Only the hook gives this, and only its short life makes small pages costly.
+        if self.occasion.given(CONTEXT_BYTES).is_some() {
+            static ROOM_FOR_THE_GRAPH: Once = Once::new();
+            ROOM_FOR_THE_GRAPH.call_once(crate::system::expect_megabytes);
+        }
         let kind = || self.prompt().map(|prompt| &prompt.kind);
         let recalled = |recall: &dyn Fn(&str) -> Vec<_>| {
             let found = config.knowledge_graph.enabled.then(|| recall(self.field("text")))?;

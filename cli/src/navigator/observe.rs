@@ -43,12 +43,14 @@ pub fn after_call(event: &Event, session: &Session) {
     }
 
     let mut deeds = Vec::new();
-    let may_change = is_shell && !commands.iter().all(commands::only_looks);
-    if written.is_empty() && !may_change && (is_shell || SEARCHES.contains(&tool)) {
+    if is_shell && !(written.is_empty() && commands.iter().all(commands::only_looks)) {
+        deeds.push(Deed::Ran(written));
+    } else if !written.is_empty() {
+        deeds.push(Deed::Wrote(written));
+    } else if is_shell || SEARCHES.contains(&tool) {
         deeds.push(Deed::Read);
     }
-    deeds.extend((!written.is_empty()).then_some(Deed::Wrote(written)));
-    deeds.extend(may_change.then_some(Deed::Ran));
+    deeds.extend((any(commands::commits) && !has_failed).then_some(Deed::Committed));
     let is_test = any(commands::runs_tests) && event.payload()["args"]["run_in_background"] != true;
     let has_failed = has_failed || (is_test && commands::shows_failure(output));
     if is_test {

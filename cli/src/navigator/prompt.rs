@@ -178,8 +178,8 @@ fn conversational(text: &str, own: &Words, awaited: Awaited<'_>) -> Kind {
         () if awaited.brief => Kind::Reply,
         () if text.ends_with('?') || own.opens_with(QUESTIONS) => Kind::Question,
         () if is_short(own) && own.opens_with(CONFIRMATIONS) => Kind::Confirmation,
-        // An agent's own command, or a notice that it raises as a prompt.
-        () if text.starts_with(['/', '<']) => Kind::Other,
+        // One of the agent's own commands.
+        () if text.starts_with('/') => Kind::Other,
         () if ambiguity::is_task(own) => Kind::Task,
         () => Kind::Other,
     }

@@ -67,10 +67,11 @@ pub struct Loop {
 #[serde(rename_all = "snake_case")]
 pub enum Deed {
     Read,
-    /// Relative to the workspace.
+    /// With one of the agent's own tools. Paths are relative to the workspace.
     Wrote(Vec<String>),
-    /// A command that may have changed files which it does not name.
-    Ran,
+    /// A command that may have changed files, with those that it names as written.
+    Ran(Vec<String>),
+    Committed,
     Tested {
         passed: bool,
         /// The call's id, if the agent gave no exit code.

@@ -53,6 +53,6 @@ impl Proposal<'_> {
 /// The flows and, if they are worth parsing, the workflows.
 fn names(files: &Files, with_workflows: bool) -> BTreeSet<String> {
     let flows = files.keys().filter_map(|path| flow_name(path)).map(str::to_owned);
-    let set = with_workflows.then(|| Set::load_workflows(files.clone())).unwrap_or_default();
+    let set = if with_workflows { Set::load_workflows(files.clone()) } else { Set::default() };
     flows.chain(set.workflows.iter().map(|it| format!("workflow {}", it.id))).collect()
 }

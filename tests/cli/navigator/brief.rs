@@ -27,6 +27,7 @@ fn an_edit_asks_until_the_captain_answers_and_the_brief_is_then_the_intent() {
 
     session.stop("Goal: one login path");
     session.prompt("nav stats");
+    session.prompt("<task-notification>A search has ended.</task-notification>");
     session.before_write("auth.rs").asks("not confirmed the brief");
     lacks(session.prompt("Yes, and also refactor all of the tests").context(), &["NAV-BRIEF"]);
     let after = session.before_write("auth.rs");

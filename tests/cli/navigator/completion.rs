@@ -45,7 +45,7 @@ fn the_gate_lets_through_what_is_finished_or_changed_nothing() {
     // The tree was dirty before this turn.
     session.prompt("Look at main.rs");
     session.ran("cat main.rs", 0, "");
-    session.ran("./report.sh", 0, "");
+    session.ran("./report.sh > .git/report.log", 0, "");
     session.stop("Seen").is_silent();
 
     session.prompt("Look at main.rs");
@@ -73,11 +73,10 @@ fn the_usual_test_commands_count_when_they_pass() {
     let passes = |agent, command: &str, code, output: &str| {
         let session = Session::of(&project, agent, "session");
         session.prompt("Look at main.rs");
-        session.ran("touch main.rs", 0, "");
+        session.write("main.rs", "");
         session.ran(command, code, output);
         session.stop("Done").decision() == "none"
     };
-    project.write("main.rs", "");
     for command in [
         "cd api && cargo +nightly test --workspace",
         "go test ./...",

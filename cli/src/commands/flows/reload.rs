@@ -158,10 +158,10 @@ fn refusal(
         _ if is_older => "are older than the running ones and are not trusted".to_owned(),
         _ => "are not trusted".to_owned(),
     };
-    let meanwhile = match survey.layer(Location::Workspace) {
-        Some(layer) if layer.digest == Some(digest_of(&survey.saved)) => {
-            "they were not reloaded, though they still run"
-        }
+    let layer = survey.layer(Location::Workspace);
+    let still_run = layer.is_some_and(|layer| layer.digest == Some(digest_of(&survey.saved)));
+    let meanwhile = match layer {
+        Some(_) if still_run => "they were not reloaded, though they still run",
         Some(_) if is_older => "the running ones stay",
         Some(_) => "the earlier ones still run",
         None => "they do not run",
@@ -177,6 +177,7 @@ fn refusal(
         Some(cure) => format!("{cure}; or {review}"),
         None => review.to_owned(),
     };
+    let next = next + if still_run { "; `nav flows revoke` stops them" } else { "" };
     let (root, signed) = (survey.base(Location::Workspace).display(), signed.unwrap_or_default());
     (format!("the flows saved in {root} {state}, so {meanwhile}{signed}"), next)
 }

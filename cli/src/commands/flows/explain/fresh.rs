@@ -105,6 +105,7 @@ fn waiting(context: &Context, published: &[(Location, &Flow)], occasion: &Occasi
             let runs = run(offline.as_slice(), occasion, context);
             rows.push(Row {
                 file: Some(context.shown(&survey.base(location).join(&member.path))),
+                trial: member.flow.as_ref().is_some_and(|flow| !flow.enforce),
                 verdict: runs.first().and_then(verdict_of),
                 ..Row::new(&member.name, Some(location), state)
             });

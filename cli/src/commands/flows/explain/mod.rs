@@ -105,7 +105,9 @@ impl Row {
 
     fn outcome(&self) -> Text {
         let waiting = |why: &str, cure: &str| {
-            let would = self.verdict.as_ref().map(|verdict| format!(", and would say {verdict}"));
+            let verb = if self.trial { "record" } else { "say" };
+            let would =
+                self.verdict.as_ref().map(|verdict| format!(", and would {verb} {verdict}"));
             Tone::Caution.paint(why)
                 + would.unwrap_or_default()
                 + format!("; run `nav flows {cure}`")

@@ -164,11 +164,11 @@ impl Workflow {
                 .advise(format!("ask the Captain to run `{command}` in their own terminal")));
             }
             // Naming the step that a chain would take is how a failed chain is tried again.
-            Actor::Deterministic if by != Actor::Deterministic => {
-                if self.next_automatic(at)? != Some(name) {
-                    let message = format!("`{name}` is deterministic: only nav itself takes it");
-                    return Err(Rejection::new(Reason::ActorMismatch, message));
-                }
+            Actor::Deterministic
+                if by != Actor::Deterministic && self.next_automatic(at)? != Some(name) =>
+            {
+                let message = format!("`{name}` is deterministic: only nav itself takes it");
+                return Err(Rejection::new(Reason::ActorMismatch, message));
             }
             _ => {}
         }

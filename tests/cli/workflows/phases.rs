@@ -40,7 +40,8 @@ fn a_phase_forbids_a_workflows_own_push() {
 
 #[test]
 fn an_unreadable_instance_is_a_failure_and_never_a_missing_phase() {
-    let damages: [(fn(&Path), &str); 5] = [
+    type Damage = fn(&Path);
+    let damages: [(Damage, &str); 5] = [
         (|file| fs::write(file, "").unwrap(), "malformed"),
         (|file| fs::write(file, &fs::read(file).unwrap()[..400]).unwrap(), "malformed"),
         (|file| fs::set_permissions(file, Permissions::from_mode(0o666)).unwrap(), "insecure"),

@@ -8,10 +8,10 @@ use super::{
 use crate::diagnostic::{Code, Location, Problem};
 use crate::suggest;
 
-const NODE_KEYS: [&str; 5] = ["id", "type", "label", "inputs", "next"];
+pub(super) const NODE_KEYS: [&str; 5] = ["id", "type", "label", "inputs", "next"];
 
 /// Each node type and the keys that it adds to [`NODE_KEYS`].
-const NODE_TYPES: [(&str, &[&str]); 6] = [
+pub(super) const NODE_TYPES: [(&str, &[&str]); 6] = [
     ("noul", &["instructions", "state_template", "threshold"]),
     ("choice", &["instructions", "state_template", "criteria"]),
     ("score", &["instructions", "state_template", "levels", "at_least"]),

@@ -1,0 +1,85 @@
+//! Outlines YAML whose line at the cursor may be half typed.
+
+use saphyr_parser::{Event, Parser, ScalarStyle};
+
+use super::outline::{CURSOR, Outline, Role, Word};
+
+/// What the cursor's line may lack.
+const ENDINGS: [&str; 8] = ["", "\"", "'", " }", "]", "\" }", "' }", "\"]"];
+
+pub fn outline(text: &str, cursor: Option<usize>) -> Outline {
+    let Some(at) = cursor.filter(|at| text[*at..].starts_with(CURSOR)) else {
+        return scan(text, cursor).unwrap_or_else(|partial| *partial);
+    };
+    let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+    let end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+    // A word alone on its line would be read as a value, but is the start of a key.
+    let colon = (!text[start..end].contains([':', '{', '[', '#'])).then_some(":");
+    let mut best = None;
+    for ending in colon.into_iter().chain(ENDINGS) {
+        match scan(&[&text[..end], ending, &text[end..]].concat(), cursor) {
+            Ok(whole) => return whole,
+            Err(partial) => best = best.or(Some(*partial).filter(|it| it.focus.is_some())),
+        }
+    }
+    best.unwrap_or_default()
+}
+
+enum Open {
+    List { items: usize },
+    Map { awaits_value: bool },
+}
+
+/// The error holds what came before the first mistake.
+fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
+    // The parser counts characters.
+    let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+    let byte = |index: usize| offsets.get(index).copied().unwrap_or(text.len());
+    let (mut outline, mut open) = (Outline::around(cursor), Vec::new());
+    // One key or index for each of `open`.
+    let mut path: Vec<String> = Vec::new();
+    for event in Parser::new_from_str(text) {
+        let Ok((event, span)) = event else { return Err(Box::new(outline)) };
+        let (opened, scalar) = match event {
+            Event::SequenceStart(..) => (Some(Open::List { items: 0 }), None),
+            Event::MappingStart(..) => (Some(Open::Map { awaits_value: false }), None),
+            Event::Scalar(text, style, ..) => (None, Some((text.into_owned(), style))),
+            Event::Alias(_) => (None, None),
+            Event::SequenceEnd | Event::MappingEnd => {
+                open.pop();
+                path.pop();
+                continue;
+            }
+            _ => continue,
+        };
+        let mut role = Role::Value;
+        match open.last_mut().zip(path.last_mut()) {
+            Some((Open::List { items }, step)) => {
+                *step = items.to_string();
+                *items += 1;
+            }
+            Some((Open::Map { awaits_value }, step)) => {
+                *awaits_value = !*awaits_value;
+                if *awaits_value {
+                    role = Role::Key;
+                    *step = scalar.as_ref().map(|(key, _)| key.clone()).unwrap_or_default();
+                }
+            }
+            None => {}
+        }
+        if let Some((content, style)) = scalar.filter(|(it, _)| !matches!(it.as_str(), "" | "~")) {
+            let start = byte(span.start.index());
+            let raw = text[start..byte(span.end.index()).max(start)].trim_end();
+            let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+            // The span of a quoted scalar can run on into a comment.
+            let closed = raw.get(..1).filter(|_| is_quoted).and_then(|quote| raw.rfind(quote));
+            let span = closed.map_or(start..start + raw.len(), |end| start + 1..start + end.max(1));
+            outline.add(&path, role, Word { text: content, span, is_quoted });
+        }
+        if let Some(opened) = opened {
+            open.push(opened);
+            path.push(String::new());
+        }
+    }
+    Ok(outline)
+}

@@ -317,8 +317,7 @@ fn the_state_is_previewed_for_a_node_that_nothing_leads_to() {
     let set = load(&FLOW.replace(r#"push = ["asked"]"#, ""));
     let definition = set.members[0].definition.as_ref().unwrap();
     let fields = &CATALOGUE.trigger("tool.pre_call").unwrap().payload_fields;
-    let event =
-        Event::new("tool.pre_call", fields, json!({"tool": "t", "args": {"a": 1}, "call_id": "c"}));
+    let event = Event::new("tool.pre_call", fields, json!({"tool": "t", "args": {"a": 1}}));
     assert_eq!(
         edit::state_preview(definition, "asked", None, &event, &CATALOGUE).unwrap(),
         "args = {\"a\":1}\nkind = \"<answer.kind>\""

@@ -26,7 +26,7 @@ fn new_writes_a_whole_guard_and_never_overwrites() {
     project.activate();
     project.bash("cd web && npm i left-pad").denies(note);
     project.bash("yarn add x").asks(note);
-    project.bash("$TOOL install").asks("run time");
+    project.bash("$YARN install").asks("run time");
     project.bash("pnpm install && git commit -m 'npm install'").is_silent();
     new().exits(1).tells("exists already");
 

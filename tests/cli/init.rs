@@ -147,3 +147,26 @@ fn global_starters_join_the_users_own_flows_and_guard_every_directory() {
     let second = project.cd("../second");
     second.nav(&["init", "--yes"]).succeeds().tells("`keep-history` replaces your global flow");
 }
+
+#[test]
+fn the_quick_start_works_as_written() {
+    let page = include_str!("../../docs/quick-start.md");
+    let block = |start: &str| page.split_once(start).unwrap().1.split("```").next().unwrap();
+    let project = Dir::project();
+    project.nav(&["init", "--yes"]).succeeds();
+    let steps = format!("nav flows new{}", block("```sh\nnav flows new"));
+    let script = format!("nav() {{ \"$0\" \"$@\"; }}\n{}", steps.replace("trust", "trust --yes"));
+    project
+        .run("bash", &["-ec", &script, crate::common::NAV], "")
+        .succeeds()
+        .prints("deny: cd web");
+    project.write(".withnav/tests/use-pnpm.toml", block("```toml\n"));
+    project.nav(&["flows", "test"]).succeeds().prints("0 failed");
+
+    for hidden in ["$NPM i", "$(which npm) i", "x=npm; $x i", "echo 'npm i' | $SHELL"] {
+        project.bash(hidden).asks("use-pnpm");
+    }
+    for harmless in ["$PYTHON x.py", "eval \"$(fnm env)\" && npm test && git push origin fix-nav"] {
+        project.bash(harmless).is_silent();
+    }
+}

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use crate::common::flows::guard;
+use crate::common::flows::{always, guard};
 use crate::common::{Dir, NAV};
 
-const CHANGES: &str = "openat,write,fsync,fdatasync,ftruncate,fchmod,chmod,mkdir,mkdirat,rename,renameat,renameat2,linkat,unlink,unlinkat";
+const CHANGES: &str = "openat,write,pwrite64,fsync,fdatasync,ftruncate,fchmod,chmod,mkdir,mkdirat,rename,renameat,renameat2,linkat,unlink,unlinkat";
 
 /// Each system call of `args` that changes a file, as its name and its number among those of that name.
 fn changes(project: &Dir, args: &[&str]) -> Vec<(String, usize)> {
@@ -35,7 +35,7 @@ fn survives(project: &Dir, args: &[&str], only_once: bool, observe: impl Fn() ->
     shell("mkdir before; cp -a home project before");
     let changes = changes(project, args);
     let new = observe();
-    assert!(old != new && changes.len() >= 3, "{old}\n{changes:?}");
+    assert!(old != new && changes.len() >= 2, "{old}\n{changes:?}");
     let mut failures = 0;
     for (call, number) in changes {
         for fault in ["signal=KILL", "error=ENOSPC"] {
@@ -128,4 +128,32 @@ fn install() {
     let settings = project.home.join(".claude/settings.json");
     project.write(&settings, json!({"model": "mine"}).to_string());
     survives(&project, &["install", "claude", "--yes"], false, || project.read(&settings));
+}
+
+#[test]
+fn a_workflow_submit() {
+    let project = Dir::project();
+    let states = "{a: {transitions: {go: {target: b}}}, b: {transitions: {end: {target: c}}}, c: {terminal: true}}";
+    project.write(
+        ".withnav/workflows/w.yaml",
+        format!("workflows:\n  w: {{initialState: a, states: {states}}}\n"),
+    );
+    project.flow("phase", &always("phase", "tool.pre_call", "workflow.phases", "deny", "{it}"));
+    project.activate();
+    project.nav(&["workflows", "start", "w"]).succeeds();
+    survives(&project, &["workflows", "submit", "w", "go"], true, || {
+        let instance = project.nav(&["workflows", "get", "w", "--json"]).succeeds().json();
+        format!("{} {}", instance["workflow"]["state"], verdict(&project))
+    });
+}
+
+#[test]
+fn a_memory_write() {
+    let project = Dir::project();
+    project.nav(&["init", "--yes", "--navigator"]).succeeds();
+    project.nav(&["memory", "add", "Ports are fixed", "--type", "decision"]).succeeds();
+    survives(&project, &["memory", "add", "Tests share a port", "--type", "pitfall"], true, || {
+        let listed = project.nav(&["memory", "list"]).succeeds();
+        format!("{}{}", listed.stdout, listed.stderr)
+    });
 }

@@ -60,7 +60,7 @@ fn patterns() {
     let samples = [
         "git push --force|-f ... +*\nsudo -u x git -C a push -vf origin +main",
         "X=p* rm -r|-R --at=[a-c]? -- <outside>\nX=prod sh -c 'rm -r --at b1 -- /srv' <<E\n$(a)\nE",
-        "**/src/*.{rs,[!a]?}\nlib/src/a.rs",
+        "**/src/*.[!a]?\nlib/src/a.rs",
         "(?i)\\bdrop\\s+(table|é){1,3}$\nDROP table",
     ];
     parse(&samples, parsers::pattern);

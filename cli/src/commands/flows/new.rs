@@ -1,5 +1,8 @@
+use std::collections::BTreeSet;
+
 use clap::ArgGroup;
 use nav_engine::definition::is_flow_name;
+use nav_engine::shell::Pattern;
 use nav_engine::{Files, suggest};
 use nav_store::sources::{
     GLOBAL_FLOWS, GLOBAL_WORKFLOWS, Saved, WORKSPACE_FLOWS, WORKSPACE_WORKFLOWS,
@@ -165,6 +168,7 @@ fn guard(args: &Args) -> String {
     }
     actions +=
         &action("unsure", ASK, &literal("What this command runs is only known at run time."));
+    let mention = Value::from(hidden_mention(args.deny.iter().chain(&args.ask)));
     format!(
         r#"[flow]
 version = 1
@@ -182,10 +186,28 @@ input = "command"
 command = "event.command"
 [node.cases]
 {cases}[node.next]
-{wires}# Such as `$CMD x` or `curl … | sh`. Write [] and delete the node to let those pass.
-unknown = ["unsure"]
+{wires}unknown = ["hidden"]
+
+# A command such as `$CMD x` cannot be read. It is asked about if it may stand for the program.
+[[node]]
+id = "hidden"
+type = "match"
+input = "command"
+inputs = {{ command = "event.command" }}
+cases = {{ named = {{ regex = [{mention}] }} }}
+next = {{ named = ["unsure"] }}
 {actions}"#
     )
+}
+
+/// A regex for one of the patterns' programs as a variable's name or value, in a substitution or in
+/// quoted text. If a glob gives the program, any text may name it.
+fn hidden_mention<'a>(patterns: impl Iterator<Item = &'a String>) -> String {
+    let programs = patterns.map(|pattern| Pattern::parse(pattern).ok()?.programs());
+    let Some(programs) = programs.collect::<Option<Vec<_>>>() else { return ".".to_owned() };
+    let names: BTreeSet<_> =
+        programs.iter().flatten().map(|name| regex_syntax::escape(name)).collect();
+    format!(r"(?i)[$`=\x22\x27][^;&|\n]*\b({})\b", Vec::from_iter(names).join("|"))
 }
 
 /// Action text in which a brace is only a brace.

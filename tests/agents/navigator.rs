@@ -47,15 +47,19 @@ fn a_session_is_briefed_held_once_and_finishes_its_task(client: Client) {
     let marker = user.read(format!(".agent/.context-markers/{}", marker.trim()));
     assert!(marker.contains("The token is renewed"), "{marker}");
 
-    // The others cannot be told to compact when headless.
-    if client == Client::Claude {
-        user.resume("/compact", &[]);
-        let markers = files_under(&user.path.join(".agent/.context-markers"));
-        let mut texts = markers.iter().map(|marker| user.read(marker));
-        let is_whole =
-            |text: String| text.contains("Before compaction") && text.contains("agent's summary");
-        assert!(texts.any(is_whole), "{markers:?}");
-    }
+    match client {
+        Client::Claude => user.resume("/compact", &[]),
+        Client::Codex => {
+            let options = ["-c", "model_auto_compact_token_limit=1", "--last", "Go on"];
+            user.run_with(&options, "resume", &[])
+        }
+        // It cannot be told to compress when headless.
+        Client::Gemini => return,
+    };
+    let markers = files_under(&user.path.join(".agent/.context-markers"));
+    let mut texts = markers.iter().map(|marker| user.read(marker));
+    let marker = texts.find(|text| text.contains("Before compaction")).expect("no marker");
+    assert_eq!(marker.contains("agent's summary"), client == Client::Claude, "{marker}");
 }
 
 fn a_loop_runs_until_its_exit_holds(client: Client) {

@@ -76,9 +76,15 @@ impl<'f> Actor<'f> {
     }
 
     fn apply(&mut self, effect: &Effect) -> Applied {
-        let labelled = |param| format!("[nav flow {}]\n{}", effect.flow, masked(effect, param));
+        let label = format!("[nav flow {}]\n", effect.flow);
+        let labelled = |param| format!("{label}{}", masked(effect, param));
         match &*effect.action {
-            ADD_CONTEXT => self.said.context.push(labelled("text")),
+            ADD_CONTEXT => match self.said.context.last_mut() {
+                Some(last) if last.starts_with(&label) => {
+                    last.extend(["\n", &masked(effect, "text")])
+                }
+                _ => self.said.context.push(labelled("text")),
+            },
             TELL_CAPTAIN => self.said.notices.push(masked(effect, "text")),
             ANSWER_PROMPT if self.facts.field("author") != "captain" => {
                 return Err("the prompt is not the Captain's".to_owned());

@@ -166,10 +166,11 @@ impl Step {
             }
             Self::Tool { name, args } => function(name, args),
         };
+        let usage = json!({"input_tokens": 9, "output_tokens": 1, "total_tokens": 10});
         vec![
             json!({"type": "response.created", "response": {"id": id}}),
             json!({"type": "response.output_item.done", "item": item}),
-            json!({"type": "response.completed", "response": {"id": id}}),
+            json!({"type": "response.completed", "response": {"id": id, "usage": usage}}),
         ]
     }
 

@@ -55,7 +55,9 @@ impl Journal {
     ) {
         let has_acted = || {
             outcome.verdict.is_some()
-                || runs.iter().any(|run| !run.proposals().is_empty() || run.failure().is_some())
+                || runs.iter().any(|run| {
+                    !run.proposals().is_empty() || run.failure().is_some() || run.has_asked()
+                })
         };
         if self.root.is_some() && (self.keeps_all || has_acted()) {
             unfailing(|| {

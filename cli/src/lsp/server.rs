@@ -171,9 +171,8 @@ impl<'c> Server<'c> {
         let uri = params.text_document.text_document_identifier.uri;
         let Some(document) = self.documents.0.get_mut(&uri) else { return };
         document.version = params.text_document.version;
-        for change in &params.content_changes {
-            self.events.edit(document, |document| document.change(change));
-        }
+        let changes = params.content_changes.iter();
+        self.events.edit(document, |document| changes.for_each(|change| document.change(change)));
         self.touch(&uri);
     }
 

@@ -1,63 +1,67 @@
 //! The catalogue's triggers, fields, inputs and actions as names, each with a line on what it means.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use lsp_types::CompletionItemKind as Icon;
 use nav_engine::Catalogue;
 use nav_engine::catalogue::{Action, ActionKind, Field, Trigger};
 
 use super::name::Name;
 
-const MEANINGS: &[(&str, &str)] = &[
-    ("tool.pre_call", "Before a tool runs, in subagents too."),
-    ("message.received", "A prompt has arrived."),
-    ("turn.end", "The main agent has stopped."),
+/// Its tables are the one place that says what each name means.
+const REFERENCE: &str = include_str!("../../../../docs/catalogue.md");
+
+/// For names that share a row there, or have none.
+const FURTHER: &[(&str, &str)] = &[
     ("save", "A file was saved in the editor."),
     ("idle", "Typing has paused after an edit."),
     ("diagnostics", "The editor's diagnostics for a file have changed."),
     ("conversation", "An agent's turn has ended while the editor is open."),
-    ("deny", "Refuses the call. The model reads the note."),
-    ("ask_captain", "Puts the call to the Captain, with the note."),
-    ("no_objection", "Leaves the agent's own review in force."),
-    ("inject_note", "Gives the model the text once, labelled as data from a flow."),
-    ("wake", "Alerts the main agent and shows the note to the Captain, at most every 120 s."),
-    ("log", "Appears in the record only."),
     ("remark", "Shows the text in the editor, at the changed lines."),
-    (
-        "event.tool",
-        "`bash`, `write`, `edit`, `read`, `fetch`, `mcp__server__tool` or the tool's own name.",
-    ),
-    ("event.args", "The tool's input, unchanged. A match node can read `event.args.KEY`."),
-    ("event.command", "The shell text."),
-    ("event.url", "The address fetched."),
-    ("event.paths", "Every file that the call names, relative to the workspace where inside it."),
-    ("event.writes", "Those of `paths` that the call would create, change, move or delete."),
     ("event.text", "The prompt, or the agent's last message."),
-    ("event.author", "`captain`, or `subagent` for a brief."),
     ("event.diff", "The change since the file was last saved, as a unified diff."),
     ("event.changed_lines", "The lines added and removed since the file was last saved."),
     ("event.called_for_help", "Whether a changed line holds a question for `@nav`."),
-    ("call.branch", "The branch where the call acts; empty when detached."),
-    ("call.protected", "What the call would change of nav's state or an agent's hook settings."),
-    ("call.tracked", "Those of `event.writes` that exist in `HEAD`."),
-    ("conversation.digest", "The last 8 prompts and replies, as text."),
-    ("conversation.last_driver", "The Captain's newest prompt."),
-    ("conversation.last_turns", "The last 8 prompts and replies, as `{author, text}` items."),
     ("editor.cursor", "`{uri, line, character}`, if the editor sends it."),
     ("editor.open_files", "The workspace's files that are open in the editor."),
     ("editor.selection", "The selected text, if the editor sends it."),
-    ("intent.record", "What the Captain is working towards."),
-    ("session.agent", "`main`, `plan`, or a subagent's type."),
-    ("session.host", "`claude`, `codex`, `gemini`, `serve`, `lsp` or `workflow`."),
-    ("session.id", "The session, as the agent names it."),
-    ("session.model", "The model, as the agent names it."),
-    ("session.workspace", "The workspace's path."),
-    ("workflow.phases", "`workflow/state` for each workflow that is under way."),
-    ("workspace.branch", "The workspace's branch; empty when detached."),
-    ("workspace.dirty_files", "The paths that `git status` lists."),
-    ("workspace.root", "The workspace's path."),
 ];
 
+/// Empty for a name that nothing describes. A field goes by its reference, such as `event.tool`.
 pub fn meaning(name: &str) -> &'static str {
-    MEANINGS.iter().find(|(known, _)| *known == name).map_or("", |(_, meaning)| meaning)
+    static MEANINGS: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+        let further = FURTHER.iter().map(|&(name, meaning)| (name.to_owned(), meaning.to_owned()));
+        REFERENCE.split("\n\n").flat_map(rows).chain(further).collect()
+    });
+    let of_family = || MEANINGS.get(&format!("{}.KEY", name.split_once('.')?.0));
+    MEANINGS.get(name).or_else(of_family).map_or("", String::as_str)
+}
+
+/// Each name in the first column of a table, with what its row says of it.
+fn rows(table: &str) -> Vec<(String, String)> {
+    let prefix = if table.starts_with("| Field") { "event." } else { "" };
+    let mut found = Vec::new();
+    for row in table.lines().filter(|line| line.starts_with("| `")) {
+        let cells: Vec<_> = row.trim_matches('|').split('|').map(str::trim).collect();
+        let said = if table.starts_with("| Trigger") { cells.get(1) } else { cells.last() };
+        let said = without_links(said.copied().unwrap_or_default());
+        let mut family = "";
+        for name in cells[0].split('`').skip(1).step_by(2) {
+            // `loop.goal`, `.phase` names two of one family.
+            let own = if name.starts_with('.') { family } else { prefix };
+            found.push((format!("{own}{name}"), said.clone()));
+            family = name.split('.').next().filter(|it| !it.is_empty()).unwrap_or(family);
+        }
+    }
+    found
+}
+
+fn without_links(text: &str) -> String {
+    let mut parts = text.split("](");
+    let first = parts.next().unwrap_or_default();
+    let rest = parts.map(|part| part.split_once(')').map_or(part, |(_, after)| after));
+    [first].into_iter().chain(rest).collect::<String>().replace('[', "")
 }
 
 pub fn triggers(catalogue: &Catalogue) -> impl Iterator<Item = Name> {

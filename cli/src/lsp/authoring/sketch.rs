@@ -8,7 +8,11 @@ use nav_engine::value::Scalar;
 
 use super::outline::Tree;
 
+/// Far more than a flow may have. The work on references grows with the square of their number.
+const MOST_NODES: usize = 256;
+
 pub fn definition(root: &Tree) -> Definition {
+    let nodes = root.get("node").entries().take(MOST_NODES);
     let flow = root.get("flow");
     Definition {
         flow: Header {
@@ -24,7 +28,7 @@ pub fn definition(root: &Tree) -> Definition {
             inputs: map(flow.get("inputs"), text),
         },
         constants: map(root.get("constants"), scalar),
-        nodes: root.get("node").entries().map(|(index, tree)| node(index, tree)).collect(),
+        nodes: nodes.map(|(index, tree)| node(index, tree)).collect(),
         fallback: Fallback::default(),
         layout: IndexMap::new(),
     }

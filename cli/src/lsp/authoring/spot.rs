@@ -48,9 +48,14 @@ impl Spot<'_> {
         };
         let lacks_quotes =
             self.kind != Kind::Workflow && focus.role == Role::Value && !focus.word.is_quoted;
+        // Editors narrow the list by the word after the last dot only.
+        let typed = marked.get(span.start..self.offset).unwrap_or_default();
+        let family = &typed[..typed.rfind('.').map_or(0, |dot| dot + 1)];
         let mut seen = HashSet::new();
-        let fits =
-            |it: &Name| !it.text.contains(CURSOR) && !is_taken(it) && seen.insert(it.text.clone());
+        let fits = |it: &Name| {
+            let is_meant = it.text.starts_with(family) && !it.text.contains(CURSOR);
+            is_meant && !is_taken(it) && seen.insert(it.text.clone())
+        };
         let item = |(rank, name): (usize, Name)| {
             let quote = if lacks_quotes && name.is_text { "\"" } else { "" };
             let edit = self.text.edit(span.clone(), &format!("{quote}{}{quote}", name.text));

@@ -71,9 +71,10 @@ fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
             let start = byte(span.start.index());
             let raw = text[start..byte(span.end.index()).max(start)].trim_end();
             let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
-            // The span of a quoted scalar can run on into a comment.
-            let closed = raw.get(..1).filter(|_| is_quoted).and_then(|quote| raw.rfind(quote));
-            let span = closed.map_or(start..start + raw.len(), |end| start + 1..start + end.max(1));
+            let span = match is_quoted {
+                true => start + 1..start + 1 + quoted_length(raw),
+                false => start..start + raw.len(),
+            };
             outline.add(&path, role, Word { text: content, span, is_quoted });
         }
         if let Some(opened) = opened {
@@ -82,4 +83,22 @@ fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
         }
     }
     Ok(outline)
+}
+
+/// The bytes between the quotes. The parser's span runs on past them, into a comment.
+fn quoted_length(raw: &str) -> usize {
+    let mut bytes = raw.bytes().enumerate().peekable();
+    let quote = bytes.next().map(|(_, quote)| quote);
+    while let Some((at, byte)) = bytes.next() {
+        let escapes = match quote {
+            Some(b'"') => byte == b'\\',
+            _ => byte == b'\'' && bytes.peek().is_some_and(|(_, next)| *next == byte),
+        };
+        if escapes {
+            bytes.next();
+        } else if Some(byte) == quote {
+            return at - 1;
+        }
+    }
+    raw.len().saturating_sub(1)
 }

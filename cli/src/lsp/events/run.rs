@@ -24,8 +24,8 @@ const INTENT: &str = "intent.record";
 const DIGEST: &str = "conversation.digest";
 
 /// The inputs that are those of the agent's session, though the event is the editor's.
-const OF_THE_SESSION: [&str; 4] =
-    [INTENT, DIGEST, "conversation.last_driver", "conversation.last_turns"];
+const OF_THE_SESSION: [&str; 5] =
+    [INTENT, DIGEST, "intent.waiting", "conversation.last_driver", "conversation.last_turns"];
 
 pub struct Job {
     pub project: Arc<Project>,

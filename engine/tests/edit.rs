@@ -176,6 +176,36 @@ fn items_of_a_list_keep_their_lines_and_comments() {
 }
 
 #[test]
+fn comments_stay_with_their_items_through_any_change_of_a_list() {
+    let (old, ends) = (FLOW.find("shell = [\n").unwrap(), FLOW.find("\n\n[node.next]").unwrap());
+    let with = |list: &str| FLOW.replace(&FLOW[old..ends], &format!("shell = {list}"));
+    let edited = |list: &str, items: &[&str]| {
+        attempt(&with(list), json!([set("node.kind.cases.push.shell", json!(items))])).unwrap()
+    };
+    let spelt = |lines: &[&str]| format!("[\n  {}\n]", lines.join("\n  "));
+    let (npm, make) = ("\"npm publish\", # CI", "# Above.\n  \"make deploy\", # production");
+    let cases: [(&[&str], &[&str]); 6] = [
+        (&["x", "npm publish", "make deploy"], &["\"x\",", npm, make]),
+        (
+            &["x", "npm publish", "y", "make deploy", "z"],
+            &["\"x\",", npm, "\"y\",", make, "\"z\","],
+        ),
+        (&["make deploy", "npm publish"], &[make, npm]),
+        (&["make deploy", "x"], &[make, "\"x\","]),
+        (&["x", "npm pack", "make deploy"], &["\"x\",", "\"npm pack\", # CI", make]),
+        (&["npm publish", "x"], &[npm, "# Above.\n  \"x\", # production"]),
+    ];
+    for (items, lines) in cases {
+        assert_eq!(edited(&spelt(&[npm, make]), items), with(&spelt(lines)), "{items:?}");
+    }
+    assert_eq!(
+        edited("[\"a\", # one\n  \"b\" # two\n]", &["a", "x", "b", "y"]),
+        with("[\"a\", # one\n  \"x\",\n  \"b\", # two\n  \"y\"\n]")
+    );
+    assert_eq!(edited(r#"["a", "b", "c"]"#, &["c", "a", "b"]), with(r#"["c", "a", "b"]"#));
+}
+
+#[test]
 fn renaming_reaches_every_use_and_nothing_else() {
     changes(
         rename("node.asked", "wanted"),

@@ -1,5 +1,7 @@
 //! Changes a TOML value in place, keeping the spacing and comments of what stays.
 
+use std::cmp::Reverse;
+
 use toml_edit::{Array, Decor, Item, RawString, TableLike, Value};
 
 use super::Literal;
@@ -88,17 +90,64 @@ fn update_value(value: &mut Value, literal: &Literal) {
 }
 
 fn update_array(array: &mut Array, items: &[Literal]) {
-    let same = |(value, literal): &(&Value, &Literal)| holds(value, literal);
-    let old: Vec<_> = array.iter().collect();
-    let head = old.iter().copied().zip(items).take_while(same).count();
-    let ends = old[head..].iter().rev().copied().zip(items[head..].iter().rev());
-    let tail = ends.take_while(same).count();
-    let (old_end, new_end) = (old.len() - tail, items.len() - tail);
-    for (value, literal) in array.iter_mut().zip(items).take(old_end.min(new_end)).skip(head) {
-        update_value(value, literal);
+    let origins = origins(&array.iter().collect::<Vec<_>>(), items);
+    let (kept, gone): (Vec<_>, Vec<_>) =
+        (0..array.len()).partition(|old| origins.contains(&Some(*old)));
+    gone.into_iter().rev().for_each(|old| remove_item(array, old));
+    // The old items that follow those which are in place.
+    let mut waiting = kept;
+    for (index, (literal, origin)) in items.iter().zip(origins).enumerate() {
+        let Some(offset) = waiting.iter().position(|old| Some(*old) == origin) else {
+            insert_item(array, index, written(literal));
+            continue;
+        };
+        waiting.remove(offset);
+        if offset > 0 {
+            move_item(array, index + offset, index);
+        }
+        array.get_mut(index).into_iter().for_each(|value| update_value(value, literal));
     }
-    (new_end..old_end).rev().for_each(|index| remove_item(array, index));
-    (old_end..new_end).for_each(|index| insert_item(array, index, written(&items[index])));
+}
+
+/// For each new item, the old one whose comments it has: its equal, wherever that was, or else the
+/// most alike of those that vanished from its place.
+fn origins(old: &[&Value], new: &[Literal]) -> Vec<Option<usize>> {
+    let mut origins = vec![None; new.len()];
+    // The ends come first, so that of two equal items the one that stayed is found.
+    let is_same = |&(from, to): &(usize, usize)| holds(old[from], &new[to]);
+    let head = (0..old.len()).zip(0..new.len()).take_while(is_same);
+    let tail = (0..old.len()).rev().zip((0..new.len()).rev()).take_while(is_same);
+    let all = || (0..old.len()).flat_map(|from| (0..new.len()).map(move |to| (from, to)));
+    pair(&mut origins, head.chain(tail).chain(all().filter(is_same)));
+
+    let is_kept: Vec<_> = (0..old.len()).map(|from| origins.contains(&Some(from))).collect();
+    let follow_the_same = |from: usize, to: usize| {
+        is_kept[..from].iter().rposition(|kept| *kept)
+            == origins[..to].iter().rev().find_map(|origin| *origin)
+    };
+    let mut rewritten: Vec<_> = all()
+        .filter(|&(from, to)| !is_kept[from] && origins[to].is_none() && follow_the_same(from, to))
+        .collect();
+    rewritten.sort_by_cached_key(|&(from, to)| Reverse(likeness(old[from], &new[to])));
+    pair(&mut origins, rewritten);
+    origins
+}
+
+/// Takes each pair of an old and a new index, unless an earlier pair has one of the two.
+fn pair(origins: &mut [Option<usize>], pairs: impl IntoIterator<Item = (usize, usize)>) {
+    for (from, to) in pairs {
+        if origins[to].is_none() && !origins.contains(&Some(from)) {
+            origins[to] = Some(from);
+        }
+    }
+}
+
+/// The bytes that two strings share at their starts and ends.
+fn likeness(value: &Value, literal: &Literal) -> usize {
+    let (Some(old), Literal::String(new)) = (value.as_str(), literal) else { return 0 };
+    let is_same = |(a, b): &(u8, u8)| a == b;
+    old.bytes().zip(new.bytes()).take_while(is_same).count()
+        + old.bytes().rev().zip(new.bytes().rev()).take_while(is_same).count()
 }
 
 /// What lies before the item at `index`, or before the closing bracket. Its first line ends the line
@@ -144,7 +193,10 @@ pub(super) fn remove_item(array: &mut Array, index: usize) {
 pub(super) fn insert_item(array: &mut Array, index: usize, mut value: Value) {
     let next = gap(array, index);
     let neighbour = array.get(index.saturating_sub(1)).map(|of| text(of.decor().prefix()));
-    let indent = neighbour.as_deref().and_then(|gap| Some(&gap[gap.rfind('\n')?..]));
+    // An item that joined the line before would come between that line's item and its comment.
+    let commented = Some(next.as_str()).filter(|gap| gap.contains('#'));
+    let mut gaps = neighbour.as_deref().into_iter().chain(commented);
+    let indent = gaps.find_map(|gap| Some(gap[gap.rfind('\n')?..].to_owned()));
     let (own, next) = match (indent, split_gap(&next)) {
         (Some(indent), Some((comment, rest))) => (format!("{comment}{indent}"), rest.to_owned()),
         _ if index == 0 && !array.is_empty() => (next, " ".to_owned()),
@@ -153,4 +205,21 @@ pub(super) fn insert_item(array: &mut Array, index: usize, mut value: Value) {
     *value.decor_mut() = Decor::new(own, "");
     array.insert_formatted(index, value);
     set_gap(array, index + 1, &next);
+}
+
+/// The comments above the item and beside it go with it.
+fn move_item(array: &mut Array, from: usize, to: usize) {
+    let (own, next) = (gap(array, from), gap(array, from + 1));
+    let Some(value) = array.get(from).cloned() else { return };
+    remove_item(array, from);
+    insert_item(array, to, value);
+    // On a shared line, the comment stays with the line.
+    let Some((_, above)) = split_gap(&own) else { return };
+    let before = gap(array, to);
+    set_gap(array, to, &format!("{}{above}", split_gap(&before).map_or("", |(end, _)| end)));
+    if let Some((beside, _)) = split_gap(&next) {
+        let after = gap(array, to + 1);
+        let rest = split_gap(&after).map_or("\n", |(_, rest)| rest);
+        set_gap(array, to + 1, &format!("{beside}{rest}"));
+    }
 }

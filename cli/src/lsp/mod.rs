@@ -16,6 +16,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+pub use self::authoring::glossary::meaning;
 pub use self::authoring::test_schema;
 use self::server::{Server, Stage};
 use crate::context::Context;

@@ -4,7 +4,7 @@
 mod cases;
 mod diagnostics;
 mod flow;
-mod glossary;
+pub(super) mod glossary;
 mod name;
 mod outline;
 mod rename;

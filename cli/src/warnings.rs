@@ -4,11 +4,16 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use nav_engine::Set;
+use nav_engine::definition::Kind;
+use nav_engine::workflow::is_workflow_file;
+use nav_engine::workflow::phases::Phases;
 use nav_store::sources::navigator::Local;
 use nav_store::sources::{GLOBAL_FLOWS, WORKSPACE_FLOWS};
 use nav_store::strays;
 
 use crate::context::Context;
+
+const PHASES: &str = "workflow.phases";
 
 pub struct Warning {
     pub path: PathBuf,
@@ -38,6 +43,40 @@ pub fn of_saved(context: &Context, saved: &Set, global: &Set) -> Vec<Warning> {
     }
     let local = Local::read(context.workspace(), saved).set;
     warnings.extend(of_set(root, saved).chain(of_set(root, &local)).chain(of_set(config, global)));
+    for (base, set) in [(root.as_path(), saved), (config, global)] {
+        warnings.extend(unknown_phases(base, set, &[saved, global]));
+    }
+    warnings
+}
+
+/// For the patterns on `workflow.phases` in `set` that match no phase of the workflows in `known`.
+pub fn unknown_phases(base: &Path, set: &Set, known: &[&Set]) -> Vec<Warning> {
+    // The phases of a workflow that is not valid are not known, and it has its own errors.
+    if known.iter().flat_map(|set| &set.diagnostics).any(|it| is_workflow_file(&it.file)) {
+        return Vec::new();
+    }
+    let (phases, mut warnings) =
+        (Phases::of(known.iter().flat_map(|it| &it.workflows)), Vec::new());
+    for member in &set.members {
+        let enabled = member.definition.iter().filter(|definition| definition.flow.enabled);
+        for node in enabled.flat_map(|definition| &definition.nodes) {
+            let Kind::Match(matcher) = &node.kind else { continue };
+            if node.inputs.get(&matcher.input).is_none_or(|reference| reference != PHASES) {
+                continue;
+            }
+            for case in matcher.cases.values() {
+                warnings.extend(case.patterns.iter().chain(&case.except).filter_map(|pattern| {
+                    let (why, id) = (phases.miss(case.syntax, pattern)?, &node.id);
+                    Some(Warning {
+                        path: base.join(&member.path),
+                        code: "unknown_phase".into(),
+                        start: None,
+                        predicate: format!("has `{pattern}` in the node `{id}`, which matches no phase of any workflow: {why}"),
+                    })
+                }));
+            }
+        }
+    }
     warnings
 }
 

@@ -60,6 +60,8 @@ pub enum DamageKind {
     Foreign,
     #[error(transparent)]
     Format(#[from] FormatError),
+    #[error("is cut short: its last step is lost")]
+    CutShort,
     #[error("does not match its digest")]
     Altered,
     #[error("is older than the sets that were published")]

@@ -121,7 +121,8 @@ impl<'a> Dispatch<'a> {
         }
     }
 
-    fn take_ended(&mut self) -> Vec<Run<'a>> {
+    /// Takes the runs that have ended, without waiting for any other.
+    pub fn take_ended(&mut self) -> Vec<Run<'a>> {
         self.runs.iter_mut().filter_map(|run| run.take_if(|run| run.status().is_some())).collect()
     }
 

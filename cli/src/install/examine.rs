@@ -1,6 +1,7 @@
 //! Looks for reasons why a guard would not fire.
 
 use jiff::Timestamp;
+use nav_engine::workflow::Rejection;
 use nav_store::Home;
 use nav_store::ledger::Ledger;
 use nav_store::settings::UserFile;
@@ -17,6 +18,7 @@ use crate::context::Context;
 use crate::hook::DEADLINE;
 use crate::host::{self, Location, Site};
 use crate::survey::{self, Survey, digest_of};
+use crate::workflows;
 
 #[derive(Serialize)]
 pub struct Health {
@@ -65,8 +67,23 @@ pub fn of_flows(survey: &Survey<'_>) -> Vec<Finding> {
         let cure = "run `nav init` for starter flows".to_owned();
         findings.push(Finding::warning("only the built-in flows run here", cure));
     }
+    findings.extend(unreadable_instances(&site));
     findings.extend(survey.warnings().into_iter().map(|why| Finding::warning(why, None)));
     findings
+}
+
+fn unreadable_instances(site: &Site) -> Vec<Finding> {
+    let Some(store) = workflows::instances_at(site) else { return Vec::new() };
+    let damages = match store.unfinished_ids() {
+        Ok(ids) => ids.iter().filter_map(|id| store.read(id).err()).collect(),
+        Err(damage) => vec![damage],
+    };
+    let finding = |why: Rejection| Finding {
+        level: Level::Problem,
+        message: format!("every flow that reads `workflow.phases` fails: {}", why.message),
+        cure: why.hint,
+    };
+    damages.iter().map(workflows::unreadable).map(finding).collect()
 }
 
 pub fn examine(agent: &'static dyn Agent, context: &Context, home: &Home) -> Health {

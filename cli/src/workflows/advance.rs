@@ -32,7 +32,8 @@ struct Turn<'a> {
 
 impl Desk {
     pub fn start(&self, definition: &str, input: Value, abandoned: Abandoned<'_>) -> Answer {
-        let library = self.library();
+        // An instance filed under a worktree that has been replaced would guard nothing.
+        let library = self.library_if(Library::has_same_worktree);
         let (workflow, is_global) = library.definition(definition, &self.dir)?;
         let (input, store) = (workflow.admit_input(input)?, library.instances()?);
         if store.unfinished_ids().map_err(|damage| unreadable(&damage))?.len() >= MOST_UNFINISHED {
@@ -89,7 +90,7 @@ impl Desk {
         let library = self.library();
         let store = library.instances()?;
         if store.read(id).is_err_and(|damage| !damage.is_too_new()) {
-            return store.retire(id).map_err(unavailable);
+            return store.set_aside(id).map_err(unavailable);
         }
         let mut held = hold(&library, &library.instance(id)?, None)?;
         let last = held.instance.last.clone();

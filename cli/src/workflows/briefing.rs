@@ -1,15 +1,14 @@
 //! Tells an agent whose context is new where its workflows stand.
 
-use nav_store::instances::{Instance, Instances};
+use nav_store::instances::Instance;
 
-use super::library::check_trust;
+use super::library::{check_trust, instances_at};
 use super::{Start, unreadable};
 use crate::host::Site;
 
 /// One text for each unfinished instance that may go on, the most recently advanced first.
 pub fn of(site: &Site) -> Vec<String> {
-    let Some((home, root)) = site.home().zip(site.root.as_deref()) else { return Vec::new() };
-    let store = Instances::of(home, root);
+    let Some(store) = instances_at(site) else { return Vec::new() };
     let mut briefings = Vec::new();
     for id in store.unfinished_ids().unwrap_or_default() {
         match store.read(&id) {
@@ -43,6 +42,7 @@ fn of_instance(instance: &Instance) -> String {
             lines.extend(goal.map(|goal| format!("Goal: {goal}")));
             lines.extend(guidance.map(|guidance| format!("Guidance: {guidance}")));
             lines.extend((!names.is_empty()).then(|| format!("Transitions: {}", names.join(", "))));
+            lines.extend(start.workflow.stall(at).map(|stall| format!("Stalled: {stall}")));
         }
         Err(rejection) => lines.push(rejection.message),
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use nav_engine::mask;
-use nav_engine::workflow::{Invocation, Move, Reason, Rejection};
+use nav_engine::workflow::{Invocation, Move, Position, Reason, Rejection};
 use nav_store::instances::Instance;
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ use super::process::{self, Ending};
 use super::{Abandoned, Library};
 use crate::hook::detached;
 use crate::host::catalogue::TOOL_CALL;
-use crate::host::{Caller, Dispatch, Journal, Occasion, Outcome, new_id};
+use crate::host::{Caller, Dispatch, Journal, Occasion, Outcome, Site, new_id};
 
 pub const DEADLINE_VARIABLE: &str = "NAV_EXECUTOR_SECONDS";
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -27,16 +27,7 @@ pub(super) fn clear(
     notes: &mut Vec<String>,
 ) -> Result<(), Rejection> {
     library.check_trust(instance)?;
-    let running =
-        library.current(instance).and_then(|it| it.transition(&instance.last.state, admitted.name));
-    if running.is_none_or(|it| it.program != admitted.transition.program || !it.lacks.is_empty()) {
-        let message = format!(
-            "`{}` was not run: the running set no longer has this command in `{}`",
-            invocation.program, admitted.name
-        );
-        return Err(Rejection::new(Reason::ExecutorRefused, message)
-            .advise("start the workflow anew, and have the Captain cancel this instance"));
-    }
+    check_running(library, instance, admitted)?;
     let command = invocation.to_string();
     let outcome = judge(library, &command);
     notes.extend(outcome.effects.iter().filter_map(|effect| {
@@ -45,15 +36,60 @@ pub(super) fn clear(
     if !outcome.objects() {
         return Ok(());
     }
-    let message = format!("the flows refuse `{}`:\n{}", mask::text(&command), outcome.reasons());
     let way_out = (outcome.approve_command())
         .map(|command| format!("only the Captain can let it through, by running `{command}`"));
-    Err(Rejection::new(Reason::ExecutorRefused, message).hint(way_out))
+    Err(refusal(&command, &outcome).hint(way_out))
 }
 
-/// As the hook would judge the same command from an agent.
-fn judge(library: &Library, command: &str) -> Outcome {
-    let site = &library.site;
+/// What [`clear`] would say, as far as this machine alone can tell, and what it leaves open.
+/// Nothing is sent, recorded or applied.
+pub(super) fn foresee(
+    library: &Library,
+    instance: &Instance,
+    step: &Move<'_>,
+    at: Position<'_>,
+) -> Result<Option<&'static str>, Rejection> {
+    let Some(program) = &step.transition.program else { return Ok(None) };
+    check_running(library, instance, step)?;
+    if program.reads_arguments() {
+        return Ok(Some(
+            "its command depends on the arguments, so the flows have not judged it: they do at \
+             submit, and may refuse it",
+        ));
+    }
+    let Some(command) = step.invocation(at)?.map(|it| it.to_string()) else { return Ok(None) };
+    let (site, occasion) = (&library.site, as_tool_call(&library.site, &command));
+    let selection = site.select(&occasion.event);
+    let mut dispatch = Dispatch::start(&selection.flows, &occasion, site.home());
+    let is_undecided = dispatch.unfinished().any(|flow| flow.blocking);
+    let outcome = Outcome::of(&dispatch.take_ended(), &selection.faults, &occasion, None);
+    if outcome.objects() {
+        return Err(refusal(&command, &outcome)
+            .advise("a submit is refused too, unless the Captain has approved this command"));
+    }
+    Ok(is_undecided.then_some(
+        "a flow that needs the provider or git judges its command only at submit, and may refuse it",
+    ))
+}
+
+fn check_running(library: &Library, instance: &Instance, step: &Move<'_>) -> Result<(), Rejection> {
+    let running =
+        library.current(instance).and_then(|it| it.transition(&instance.last.state, step.name));
+    if running.is_some_and(|it| it.program == step.transition.program && it.lacks.is_empty()) {
+        return Ok(());
+    }
+    let message =
+        format!("the running set no longer has this command in `{}`, so it is not run", step.name);
+    Err(Rejection::new(Reason::ExecutorRefused, message)
+        .advise("start the workflow anew, and have the Captain cancel this instance"))
+}
+
+fn refusal(command: &str, outcome: &Outcome) -> Rejection {
+    let message = format!("the flows refuse `{}`:\n{}", mask::text(command), outcome.reasons());
+    Rejection::new(Reason::ExecutorRefused, message)
+}
+
+fn as_tool_call(site: &Site, command: &str) -> Occasion {
     let caller = Caller {
         host: Some("workflow".to_owned()),
         agent: Some("main".to_owned()),
@@ -61,7 +97,12 @@ fn judge(library: &Library, command: &str) -> Outcome {
     };
     let call =
         json!({"tool": "bash", "args": {"command": command}, "call_id": new_id().to_string()});
-    let occasion = Occasion::new(site, caller, site.log_root(), TOOL_CALL, call);
+    Occasion::new(site, caller, site.log_root(), TOOL_CALL, call)
+}
+
+/// As the hook would judge the same command from an agent.
+fn judge(library: &Library, command: &str) -> Outcome {
+    let (site, occasion) = (&library.site, as_tool_call(&library.site, command));
     let (selection, mut journal) = (site.select(&occasion.event), Journal::of(site));
     let mut dispatch = Dispatch::start(&selection.flows, &occasion, site.home());
     detached::hand_over(dispatch.hand_over(), &occasion, &journal);
@@ -73,7 +114,7 @@ fn judge(library: &Library, command: &str) -> Outcome {
     outcome
 }
 
-/// Runs a command that was cleared, and gives what `$.output` reads.
+/// Runs a command that was cleared, and gives what `$.output` reads, with its secrets masked.
 pub(super) fn run(
     library: &Library,
     admitted: &Move<'_>,
@@ -92,14 +133,15 @@ pub(super) fn run(
         Ending::Exited(code) if code == 0 || tolerates_failure => {
             let json =
                 (!ran.stdout.is_cut).then(|| serde_json::from_str::<Value>(&ran.stdout.text).ok());
-            return Ok(json!({
+            let output = json!({
                 "exitCode": code,
                 "success": code == 0,
                 "stdout": ran.stdout.text,
                 "stderr": ran.stderr.text,
                 "json": json.flatten(),
                 "truncated": ran.stdout.is_cut || ran.stderr.is_cut,
-            }));
+            });
+            return Ok(mask::value(&output).unwrap_or(output));
         }
         Ending::Exited(code) => format!("exited with {code}"),
         Ending::Signalled(signal) => format!("was ended by signal {signal}"),

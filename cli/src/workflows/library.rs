@@ -50,9 +50,13 @@ impl Library {
         workflows.sort_by(|a, b| a.0.id.cmp(&b.0.id));
         let mut listed: Vec<usize> = (0..workflows.len()).collect();
         listed.dedup_by_key(|position| &workflows[*position].0.id);
-        let instances =
-            site.home().zip(site.root.as_deref()).map(|(home, root)| Instances::of(home, root));
+        let instances = instances_at(&site);
         Self { site, damage, workflows, listed, index: OnceLock::new(), instances }
+    }
+
+    /// Whether the worktree at its root is still the one that was there.
+    pub(super) fn has_same_worktree(&self) -> bool {
+        self.instances == instances_at(&self.site)
     }
 
     pub fn check(&self) -> Result<(), Rejection> {
@@ -119,6 +123,11 @@ impl Library {
         self.check()?;
         check_trust(&self.site, instance)
     }
+}
+
+/// `None` outside a project, or without a home.
+pub fn instances_at(site: &Site) -> Option<Instances> {
+    Some(Instances::of(site.home()?, site.root.as_deref()?))
 }
 
 /// Every instance of a workspace's workflows stops while the workspace's trust is revoked.

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 
 pub use self::advance::Submission;
 pub use self::executor::DEADLINE_VARIABLE;
-pub use self::library::Library;
+pub use self::library::{Library, instances_at};
 pub use self::view::{COMMAND, QUERY};
 use self::view::{Status, View};
 use crate::error::cure;
@@ -77,8 +77,13 @@ impl Desk {
 
     /// What runs now. This reads the generation file, so every operation follows a reload.
     pub fn library(&self) -> Arc<Library> {
+        self.library_if(|_| true)
+    }
+
+    /// The same, found anew unless the one in hand `holds`.
+    fn library_if(&self, holds: impl Fn(&Library) -> bool) -> Arc<Library> {
         let mut library = self.library.lock().unwrap_or_else(PoisonError::into_inner);
-        if !library.site.is_current() || library.damage.is_some() {
+        if !library.site.is_current() || library.damage.is_some() || !holds(&library) {
             *library = Arc::new(Library::find(&self.dir));
         }
         Arc::clone(&library)
@@ -143,10 +148,12 @@ impl Desk {
         let (instance, start) = self.open(&library, id)?;
         let view = View { instance: &instance, start: &start };
         Ok(match library.check_trust(&instance) {
-            Ok(()) => view.explained(
-                name,
-                start.workflow.foresee(start.position(&instance), name, self.actor),
-            ),
+            Ok(()) => {
+                let at = start.position(&instance);
+                let foreseen = (start.workflow.foresee(at, name, self.actor))
+                    .and_then(|step| executor::foresee(&library, &instance, &step, at));
+                view.explained(name, foreseen)
+            }
             Err(stop) => view.stopped(stop),
         })
     }

@@ -40,6 +40,9 @@ impl View<'_> {
             }
             answer["links"] =
                 workflow.offered(at).map(|(name, it)| self.link(at, name, it)).collect();
+            if let Some(stall) = workflow.stall(at) {
+                answer["hint"] = stall.into();
+            }
         }
         answer
     }
@@ -62,14 +65,19 @@ impl View<'_> {
         answer
     }
 
-    pub fn explained(&self, name: &str, foreseen: Result<(), Rejection>) -> Value {
+    /// `foreseen` holds what is left to be decided at a submit, if anything.
+    pub fn explained(&self, name: &str, foreseen: Result<Option<&str>, Rejection>) -> Value {
         let is_open = self.instance.last.end.is_none();
         let transition = self.start.workflow.transition(&self.instance.last.state, name);
         let mut answer = self.with_status(Status::WaitingForAction);
         answer["transition"] = name.into();
         answer["allowed"] = (is_open && foreseen.is_ok()).into();
-        if let Err(rejection) = foreseen {
-            answer[if transition.is_some() { "blockedBy" } else { "error" }] = json!(rejection);
+        match foreseen {
+            Ok(None) => {}
+            Ok(Some(undecided)) => answer["notice"] = undecided.into(),
+            Err(why) => {
+                answer[if transition.is_some() { "blockedBy" } else { "error" }] = json!(why)
+            }
         }
         if let Some(it) = transition {
             let branches =

@@ -23,6 +23,15 @@ pub(super) enum Operator {
 }
 
 impl Expression {
+    pub fn paths(&self) -> Vec<&Path> {
+        match self {
+            Self::Literal(_) => Vec::new(),
+            Self::Path(path) => vec![path],
+            Self::Arithmetic(_, operands) => operands.iter().flat_map(Self::paths).collect(),
+            Self::Concat(parts) => parts.iter().flat_map(Self::paths).collect(),
+        }
+    }
+
     pub fn evaluate(&self, scope: &Scope<'_>) -> Value {
         match self {
             Self::Literal(value) => value.clone(),

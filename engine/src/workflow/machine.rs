@@ -6,10 +6,10 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::guard::Guard;
-use super::path::Scope;
+use super::path::{Root, Scope};
 use super::{Actor, Argument, DATA_BYTES, Program, Schema, State, Transition, Workflow};
-use crate::suggest;
 use crate::value::text_of;
+use crate::{mask, suggest};
 
 /// Deeper data could be stored but not read back.
 const DEEPEST: usize = 64;
@@ -111,12 +111,29 @@ impl Workflow {
         [&state.goal, &state.guidance].map(|it| Some(it.as_ref()?.render(&at.scope(&Value::Null))))
     }
 
-    /// The transitions to list, in file order.
+    /// Why an instance rests in a state that nav should have left by itself, and what to do.
+    pub fn stall(&self, at: Position<'_>) -> Option<String> {
+        let next = self.next_automatic(at).transpose()?;
+        let next = next.and_then(|name| self.foresee(at, name, Actor::Deterministic));
+        Some(match next {
+            Ok(Move { name, .. }) => format!(
+                "the automatic step `{name}` failed, was stopped or is still running; submit \
+                 `{name}` to try it again"
+            ),
+            Err(why) => format!(
+                "no automatic step can be taken: {}. The Captain can run `nav workflows cancel {}`",
+                why.message, at.id
+            ),
+        })
+    }
+
+    /// The transitions to list, in file order. A deterministic one is listed only to be tried again.
     pub fn offered(&self, at: Position<'_>) -> impl Iterator<Item = (&str, &Transition)> {
         let state = self.open_state(at.state);
         let filters = state.is_some_and(|state| state.hides_failing_links);
+        let retry = self.next_automatic(at).ok().flatten();
         (state.into_iter().flat_map(|state| &state.transitions))
-            .filter(|(_, it)| it.actor != Actor::Deterministic)
+            .filter(move |(name, it)| it.actor != Actor::Deterministic || retry == Some(name))
             .filter(move |(_, it)| {
                 !filters || it.lacks.is_empty() && it.check_guards(&at.scope(&Value::Null)).is_ok()
             })
@@ -138,8 +155,10 @@ impl Workflow {
     }
 
     /// Whether `by` could take it, before any arguments are known.
-    pub fn foresee(&self, at: Position<'_>, name: &str, by: Actor) -> Result<(), Rejection> {
-        self.permit(at, name, by)?.1.check_guards(&at.scope(&Value::Null))
+    pub fn foresee(&self, at: Position<'_>, name: &str, by: Actor) -> Result<Move<'_>, Rejection> {
+        let (name, transition) = self.permit(at, name, by)?;
+        transition.check_guards(&at.scope(&Value::Null))?;
+        Ok(Move { name, transition, workflow: self, arguments: Value::Null })
     }
 
     fn permit(
@@ -243,13 +262,18 @@ impl Move<'_> {
         let scope = at.scope(&self.arguments);
         let resolve = |argument: &Argument| match argument {
             Argument::Literal(text) => Ok(text.clone()),
-            Argument::Path(path) => match path.read(&scope).filter(|value| !value.is_null()) {
-                Some(value) => Ok(text_of(&value).into_owned()),
-                None => {
-                    let message = format!("`{}` was not run: {path} has no value", program.command);
-                    Err(Rejection::new(Reason::ExecutorFailed, message))
-                }
-            },
+            Argument::Path(path) => {
+                let value = path.read(&scope).filter(|value| !value.is_null());
+                let why = match value.map(|value| text_of(&value).into_owned()) {
+                    None => "has no value",
+                    Some(text) if path.root == Root::Context && text.trim() == mask::MASK => {
+                        "was a secret, and nav keeps none; pass it on in a file"
+                    }
+                    Some(text) => return Ok(text),
+                };
+                let message = format!("`{}` was not run: {path} {why}", program.command);
+                Err(Rejection::new(Reason::ExecutorFailed, message))
+            }
         };
         let args = program.args.iter().map(resolve).collect::<Result<_, _>>()?;
         Ok(Some(Invocation { program: program.command.clone(), args, env: program.env.clone() }))

@@ -9,6 +9,7 @@ mod expression;
 mod guard;
 mod machine;
 mod path;
+pub mod phases;
 mod read;
 mod schema;
 pub mod search;
@@ -24,7 +25,7 @@ use serde_json::{Map, Value};
 use self::expression::Expression;
 use self::guard::Guard;
 pub use self::machine::{Invocation, Move, Position, Reason, Rejection};
-use self::path::Path;
+use self::path::{Path, Root};
 pub(crate) use self::read::file as read_file;
 pub use self::schema::Schema;
 use self::template::Template;
@@ -165,6 +166,23 @@ impl Transition {
 
     fn targets(&self) -> impl Iterator<Item = &str> {
         self.branches.iter().map(|(_, target)| target.as_str()).chain([self.target.as_str()])
+    }
+}
+
+impl Program {
+    /// What `$.output` holds once it has run.
+    pub const YIELDS: [&str; 6] = ["exitCode", "success", "stdout", "stderr", "json", "truncated"];
+
+    /// Whether its command line is known only at a submit.
+    pub fn reads_arguments(&self) -> bool {
+        self.paths().any(|path| path.root == Root::Arguments)
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.args.iter().filter_map(|argument| match argument {
+            Argument::Literal(_) => None,
+            Argument::Path(path) => Some(path),
+        })
     }
 }
 

@@ -93,10 +93,20 @@ impl Path {
         }
     }
 
+    /// Whether `text` has a path somewhere in it.
+    pub fn occurs_in(text: &str) -> bool {
+        let ends_word = |rest: &str| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        ROOTS.iter().any(|(prefix, _)| text.split(prefix).skip(1).any(ends_word))
+    }
+
     /// The top-level context key that it reads.
     pub fn context_field(&self) -> Option<&str> {
+        self.field_of(Root::Context)
+    }
+
+    pub fn field_of(&self, root: Root) -> Option<&str> {
         match self.steps.first() {
-            Some(Step::Key(key)) if self.root == Root::Context => Some(key),
+            Some(Step::Key(key)) if self.root == root => Some(key),
             _ => None,
         }
     }

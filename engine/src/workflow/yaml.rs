@@ -1,6 +1,6 @@
 //! Reads YAML into a tree that knows where each value was written.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 use crate::diagnostic::Code;
+use crate::value::text_of;
 
 const DEEPEST: usize = 64;
 /// What anchors and aliases may copy in one file, in bytes of memory, roughly.
@@ -19,6 +20,9 @@ const MERGE_KEY: &str = "<<";
 #[serde(transparent)]
 pub(super) struct Node {
     pub content: Content,
+    /// How a number or truth value was written, if it prints otherwise: `3.10`, `0x10`, `True`.
+    #[serde(skip)]
+    pub spelling: Option<Box<str>>,
     #[serde(skip)]
     pub span: Range<usize>,
     /// Of the key that it is the value of, or else its own.
@@ -49,6 +53,23 @@ impl Node {
         }
     }
 
+    /// A copy in which each of `texts`, which are nodes of this tree, is the text that it spells.
+    pub fn with_texts(&self, texts: &HashSet<*const Self>) -> Self {
+        let content = match (&self.content, &self.spelling) {
+            (_, Some(spelling)) if texts.contains(&std::ptr::from_ref(self)) => {
+                Content::Scalar((**spelling).into())
+            }
+            (Content::List(items), _) => {
+                Content::List(items.iter().map(|it| it.with_texts(texts)).collect())
+            }
+            (Content::Map(map), _) => Content::Map(
+                map.iter().map(|(key, it)| (key.clone(), it.with_texts(texts))).collect(),
+            ),
+            (scalar, _) => scalar.clone(),
+        };
+        Self { content, spelling: None, span: self.span.clone(), key_span: self.key_span.clone() }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.content, Content::Scalar(Value::Null))
     }
@@ -63,7 +84,9 @@ impl Node {
         match &self.content {
             Content::List(items) => items.iter().map(|item| (0, item)).fold(own, add),
             Content::Map(map) => map.iter().map(|(key, it)| (key.len(), it)).fold(own, add),
-            Content::Scalar(value) => (own.0 + value.as_str().map_or(0, str::len), 0),
+            Content::Scalar(value) => {
+                (own.0 + value.as_str().or(self.spelling.as_deref()).map_or(0, str::len), 0)
+            }
         }
     }
 }
@@ -117,12 +140,15 @@ impl<'t> Loader<'t> {
 
     fn node(&mut self, event: Event<'t>, span: Range<usize>, depth: usize) -> Result<Node, Fault> {
         within_depth(depth, &span)?;
+        let mut spelling = None;
         let (content, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 check_tag(tag.as_deref(), &span)?;
                 let is_text =
                     style != ScalarStyle::Plain || tag.is_some_and(|it| it.suffix == "str");
-                (Content::Scalar(if is_text { text.into() } else { plain(&text) }), anchor)
+                let value = if is_text { (*text).into() } else { plain(&text) };
+                spelling = (!value.is_null() && text_of(&value) != text).then(|| text.into());
+                (Content::Scalar(value), anchor)
             }
             Event::SequenceStart(anchor, tag) => {
                 check_tag(tag.as_deref(), &span)?;
@@ -137,11 +163,12 @@ impl<'t> Loader<'t> {
                 let (size, below) = self.anchors.get(&anchor).ok_or_else(inside)?.measure();
                 within_depth(depth + below, &span)?;
                 self.spend(size, &span)?;
+                spelling.clone_from(&self.anchors[&anchor].spelling);
                 (self.anchors[&anchor].content.clone(), 0)
             }
             _ => return Err(fault(span, "expected a value")),
         };
-        let node = Node { content, key_span: span.clone(), span };
+        let node = Node { content, spelling, key_span: span.clone(), span };
         if anchor != 0 {
             self.spend(node.measure().0, &node.span)?;
             self.anchors.insert(anchor, node.clone());

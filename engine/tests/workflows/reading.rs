@@ -61,6 +61,7 @@ fn a_transition_is_read_strictly() {
         ("executor: {kind: cli, command: make, env: {PATH: $.arguments.p}}", "must be a literal"),
         ("executor: {kind: cli, command: make, env: {A=B: c}}", "cannot name a variable"),
         ("executor: {kind: cli, command: make, shell: true}", "unknown key `shell`"),
+        ("executor: {kind: cli, command: ''}", "no name"),
         ("output: {a: {add: [1]}}", "two operands"),
         ("output: {a: $.env.HOME}", "starts with none of"),
         ("inputSchema: {type: thing}", "JSON Schema"),
@@ -70,6 +71,95 @@ fn a_transition_is_read_strictly() {
     for (keys, message) in cases {
         let found = load(&one_step(keys)).diagnostics;
         assert!(found.len() == 1 && found[0].message.contains(message), "{keys}: {found:?}");
+    }
+}
+
+#[test]
+fn a_guard_cannot_read_the_output_and_a_branch_can() {
+    let (run, passed) =
+        ("executor: {kind: cli, command: make}", "{kind: expr, expr: $.output.success != false}");
+    let nested = format!("{{kind: not, guard: {{kind: any_of, guards: [{passed}]}}}}");
+    for guard in [passed, &nested] {
+        let text = one_step(&format!("{run}, guards: [{guard}]"));
+        let found = load(&text).diagnostics;
+        assert_eq!(marked(&text, &found), [(Code::Expression, "$.output.success != false")]);
+        assert!(found[0].hint.as_ref().unwrap().contains("`branches`"));
+        let set = load(&one_step(&format!("{run}, branches: [{{when: {guard}, target: c}}]")));
+        assert_eq!((set.diagnostics, set.warnings), (vec![], vec![]));
+    }
+}
+
+#[test]
+fn a_command_line_is_no_command() {
+    let found = load(&one_step("executor: {kind: cli, command: cargo test -q}")).diagnostics;
+    assert_eq!(
+        found[0].hint.as_deref(),
+        Some(r#"write `command: cargo` and `args: ["test", "-q"]`"#)
+    );
+}
+
+#[test]
+fn a_path_that_can_have_no_value_where_it_stands_is_a_warning() {
+    let run = |keys: &str| one_step(&format!("executor: {{kind: cli, command: make, {keys}}}"));
+    let state = |keys: &str| file(&format!("states: {{a: {{terminal: true, {keys}}}}}"));
+    let cases = [
+        (one_step("prefill: {a: $.arguments.a}"), "only during a transition"),
+        (one_step("prefill: {a: {concat: [x, $.output.stdout]}}"), "only during a transition"),
+        (state("goal: '{{ $.arguments.a }}'"), "`$.arguments.a` is never set"),
+        (state("guidance: '{{ $.output.stdout }}'"), "`$.output.stdout` is never set"),
+        (run("args: [$.output.stdout]"), "has not run yet"),
+        (run("args: [$.context.lost]"), "`lost`"),
+        (one_step("output: {a: $.output.success}"), "runs no command"),
+        (
+            one_step(
+                "branches: [{when: {kind: expr, expr: $.output.success != false}, target: c}]",
+            ),
+            "runs no command",
+        ),
+        (
+            one_step("executor: {kind: cli, command: make}, output: {a: $.output.passed}"),
+            "yields only",
+        ),
+        (
+            run("args: [$.arguments.a]")
+                .replace("target: b,", "target: b, actor: deterministic,")
+                .replace("{target: c}", "{target: c, actor: deterministic}"),
+            "has no arguments",
+        ),
+        (run("args: ['--x=$.context.a']"), "not expanded"),
+        (run("args: ['{{ $.context.a }}']"), "not expanded"),
+        (run("env: {A: 'x$.input.a'}"), "not expanded"),
+        (one_step("output: {a: 'v{{ $.arguments.a }}'}"), "`concat`"),
+    ];
+    for (text, message) in cases {
+        let set = load(&text);
+        let found = &set.warnings;
+        assert!(
+            set.is_valid() && found.len() == 1 && found[0].message.contains(message),
+            "{text}: {found:?}"
+        );
+    }
+    let sound = one_step(
+        "executor: {kind: cli, command: jq, args: ['{$.items}', 'x$.inputs', $.arguments.a]}, \
+         prefill: {a: $.input.a}, output: {a: $.output.json.a, b: {set: x$.context.a}}",
+    );
+    assert_eq!(load(&sound).warnings, []);
+}
+
+#[test]
+fn a_number_that_is_read_as_text_keeps_its_spelling_in_a_copy_too() {
+    let original = workflow(&one_step(
+        "title: 1.10, output: {n: &n 0x10}, executor: {kind: cli, command: 007, env: {V: 3.10}, \
+         args: [3.10, 010, *n, 1e3, +1, True, 12345678901234567890123, 5]}",
+    ));
+    for it in [&original, &Workflow::restore("w", &original.copy().unwrap()).unwrap()] {
+        let go = it.transition("a", "go").unwrap();
+        assert_eq!(
+            go.program.as_ref().unwrap().to_string(),
+            "V=3.10 007 3.10 010 0x10 1e3 +1 True 12345678901234567890123 5"
+        );
+        assert_eq!(go.title, "1.10");
+        assert_eq!(it.definition()["states"]["a"]["transitions"]["go"]["output"]["n"], 16);
     }
 }
 

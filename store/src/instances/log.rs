@@ -1,12 +1,12 @@
 //! An instance's file: a line each for the format, its origin, its input and its definition, and
 //! then one for every step. Steps are only ever appended.
 
+use std::borrow::Cow;
 use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::unix::fs::{FileExt as _, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use fs4::FileExt;
 use nav_trust::format::{Format, FormatError};
 use rustix::fs::OFlags;
 use serde::de::DeserializeOwned;
@@ -14,11 +14,13 @@ use serde_json::Value;
 
 use super::{Origin, Step};
 use crate::files::{check_private, not_regular};
-use crate::{Damage, Result};
+use crate::{Damage, DamageKind, Result};
 
 const FORMAT: Format = Format { kind: "instance", version: 1 };
 /// Holds the format and the origin, whose names are short, and most steps.
 const WINDOW: u64 = 2048;
+/// Up to this length, one read costs less than two.
+const READ_WHOLE: u64 = 8192;
 const LINES_BEFORE_STEPS: usize = 4;
 /// Far more than a step with the largest context.
 const LONGEST_STEP: u64 = 64 << 20;
@@ -55,7 +57,7 @@ impl Instance {
         let metadata = metadata.map_err(|error| Damage::from_io(&path, &error))?;
         check_private(&path, &metadata)?;
         let length = metadata.len();
-        let head = part(&file, &path, 0, length.min(WINDOW))?;
+        let head = part(&file, &path, 0, if length <= READ_WHOLE { length } else { WINDOW })?;
         let body = FORMAT.body(&head).map_err(|error| Damage::new(&path, error))?;
         let origin: Origin = decode(&path, body.split(|byte| *byte == b'\n').next())?;
         if !path.ends_with(&origin.id) {
@@ -64,7 +66,10 @@ impl Instance {
         let mut window = WINDOW;
         loop {
             let start = length.saturating_sub(window);
-            let tail = part(&file, &path, start, length)?;
+            let tail = match head.get(start as usize..length as usize) {
+                Some(tail) => Cow::Borrowed(tail),
+                None => Cow::Owned(part(&file, &path, start, length)?),
+            };
             let mut breaks = memchr::memrchr_iter(b'\n', &tail);
             if let Some((end, before)) = breaks.next().zip(breaks.next()) {
                 let (last, end) =
@@ -78,13 +83,14 @@ impl Instance {
         }
     }
 
-    /// Refuses a torn file that nobody is writing: it may have lost a step, and so a phase.
-    pub(super) fn settled(self) -> Result<Self, Damage> {
-        if !self.is_torn || FileExt::try_lock_shared(&self.file).is_err() {
-            return Ok(self);
+    /// Refuses a file that has lost a step, and so a phase. Part of a step past the `witnessed`
+    /// length was never answered for, but without a witness nothing shows that.
+    pub(super) fn whole(self, witnessed: Option<u64>) -> Result<Self, Damage> {
+        match witnessed.filter(|length| *length > 0) {
+            Some(length) if self.end >= length => Ok(self),
+            None if !self.is_torn => Ok(self),
+            _ => Err(Damage::new(&self.path, DamageKind::CutShort)),
         }
-        let again = Self::read(self.file, self.path)?;
-        if again.is_torn { Err(malformed(&again.path)) } else { Ok(again) }
     }
 
     pub fn path(&self) -> &Path {

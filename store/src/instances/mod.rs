@@ -1,36 +1,37 @@
 //! The workflow instances of one worktree, shared by all processes.
 //!
 //! ```text
-//! instances/<digest of the root>/open/<id>        unfinished, which is all that an event lists
-//! instances/<digest of the root>/open/<id>.seen   empty; it reveals the loss of that file
-//! instances/<digest of the root>/done/<id>        finished, until it is cleaned up
+//! instances/<worktree>/open/<id>   unfinished
+//! instances/<worktree>/done/<id>   finished, until it is cleaned up; no event lists these
+//! witnesses/<worktree>/<id>        for each unfinished one, apart so that no one loss takes both
 //! ```
 //!
 //! Readers wait for no lock. A writer holds the instance's own from before it checks the version
 //! until its step is on the disk, which makes every advance a compare-and-swap.
 
 mod log;
+mod owner;
+mod witness;
 
 use std::fs;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt as _;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fs4::{FileExt, TryLockError};
-use nav_trust::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::log::Instance;
+use self::owner::Owner;
 use crate::error::IoContext;
 use crate::files::{self, Durability, UNFINISHED, names_in};
 use crate::{Damage, DamageKind, Home, Result};
 
 /// An event that names `workflow.phases` reads them all.
 pub const MOST_UNFINISHED: usize = 256;
-const WITNESS: &str = ".seen";
+const DAMAGED: &str = ".damaged";
 const MOST_FINISHED: usize = 100;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
@@ -65,8 +66,10 @@ pub enum End {
     Cancelled,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Instances {
+    owner: Owner,
+    witnesses: PathBuf,
     open: PathBuf,
     done: PathBuf,
 }
@@ -80,17 +83,19 @@ pub struct Held<'i> {
 impl Instances {
     /// `root` must be canonical.
     pub fn of(home: &Home, root: &Path) -> Self {
-        let folder =
-            home.state.join("instances").join(Digest::of(root.as_os_str().as_bytes()).hex());
-        Self { open: folder.join("open"), done: folder.join("done") }
+        let owner = Owner::of(root);
+        let key = owner.key();
+        let [folder, witnesses] =
+            ["instances", "witnesses"].map(|it| home.state.join(it).join(&key));
+        Self { owner, witnesses, open: folder.join("open"), done: folder.join("done") }
     }
 
     pub fn unfinished_ids(&self) -> Result<Vec<String>, Damage> {
-        ids_in(&self.open)
+        ids_in(&[&self.open, &self.witnesses])
     }
 
     pub fn finished_ids(&self) -> Result<Vec<String>, Damage> {
-        ids_in(&self.done)
+        ids_in(&[&self.done])
     }
 
     /// `None` if there is no such instance here.
@@ -98,31 +103,30 @@ impl Instances {
         if !is_id(id) {
             return Ok(None);
         }
-        // An instance only ever moves from the first to the second.
-        for folder in [&self.open, &self.done] {
-            let path = folder.join(id);
-            match log::open(&path, false).and_then(|file| Instance::read(file, path)) {
-                Err(damage) if damage.is_missing() => {}
-                read => return read.map(Some),
+        // The witness is read first, since a writer sets it last.
+        let (witnessed, open) = (witness::read(&self.witnesses.join(id)), self.open.join(id));
+        let read = |path: PathBuf| match log::open(&path, false) {
+            Err(damage) if damage.is_missing() => Ok(None),
+            opened => Instance::read(opened?, path).map(Some),
+        };
+        // An instance only ever moves from the first folder to the second.
+        if let Some(instance) = read(open)? {
+            return instance.whole(witnessed).map(Some);
+        }
+        match read(self.done.join(id))? {
+            Some(it) if it.last.end.is_none() => Err(Damage::new(&it.path, DamageKind::CutShort)),
+            None if witnessed.is_some() => {
+                Err(Damage::new(&self.open.join(id), DamageKind::Missing))
             }
+            finished => Ok(finished),
         }
-        match self.witness(id).symlink_metadata() {
-            Ok(_) => Err(Damage::new(&self.open.join(id), DamageKind::Missing)),
-            Err(_) => Ok(None),
-        }
-    }
-
-    /// It is made after an instance's file, and removed before that is moved.
-    fn witness(&self, id: &str) -> PathBuf {
-        self.open.join(format!("{id}{WITNESS}"))
     }
 
     /// `definition/state` of each unfinished instance. One that cannot be read fails them all.
     pub fn phases(&self) -> Result<Vec<String>, Damage> {
         let mut phases = Vec::new();
         for id in self.unfinished_ids()? {
-            let Some(instance) = self.read(&id)? else { continue };
-            let Instance { origin, last, .. } = instance.settled()?;
+            let Some(Instance { origin, last, .. }) = self.read(&id)? else { continue };
             phases.extend(
                 last.end.is_none().then(|| format!("{}/{}", origin.definition, last.state)),
             );
@@ -137,9 +141,9 @@ impl Instances {
         let bytes = log::encode(origin, input, copy, first)?;
         files::replace(&folder.join(&origin.id), &bytes, Durability::Synced)?;
         if first.end.is_none() {
-            // The instance is whole without it.
-            let _ = files::replace(&self.witness(&origin.id), &[], Durability::Cached);
+            witness::write(&self.witnesses.join(&origin.id), bytes.len() as u64);
         }
+        self.owner.note();
         self.clean_up();
         Ok(())
     }
@@ -157,16 +161,28 @@ impl Instances {
         Ok(Some(Held { instances: self, instance: Instance::read(file, seen.path.clone())? }))
     }
 
-    /// Counts an instance as finished without a last step, as one that cannot be read must be.
-    pub fn retire(&self, id: &str) -> Result<()> {
+    /// Ends an instance that cannot be read. What is left of it is kept as long as a finished one.
+    pub fn set_aside(&self, id: &str) -> Result<()> {
+        files::create_private_dir(&self.done)?;
+        let aside = self.done.join(format!("{id}{DAMAGED}"));
+        for path in [self.open.join(id), self.done.join(id)] {
+            if_there(fs::rename(&path, &aside)).doing("move", &path)?;
+        }
+        // Last, or what was cut short could pass for whole.
+        self.dismiss_witness(id)
+    }
+
+    /// Moves a finished instance out of the way of events.
+    fn retire(&self, id: &str) -> Result<()> {
         let path = self.open.join(id);
         files::create_private_dir(&self.done)?;
-        let if_there = |done: io::Result<()>| match done {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            done => done.doing("move", &path),
-        };
-        if_there(fs::remove_file(self.witness(id)))?;
-        if_there(fs::rename(&path, self.done.join(id)))
+        self.dismiss_witness(id)?;
+        if_there(fs::rename(&path, self.done.join(id))).doing("move", &path)
+    }
+
+    fn dismiss_witness(&self, id: &str) -> Result<()> {
+        let path = self.witnesses.join(id);
+        if_there(fs::remove_file(&path)).doing("remove", &path)
     }
 
     /// Deletes old finished instances, and what a crash left half made. A failure only leaves them.
@@ -204,6 +220,8 @@ impl Held<'_> {
             // Its last step says that it is finished, wherever its file is.
             let _ = self.instances.retire(&instance.origin.id);
             self.instances.clean_up();
+        } else {
+            witness::write(&self.instances.witnesses.join(&instance.origin.id), instance.end);
         }
         Ok(())
     }
@@ -227,17 +245,24 @@ fn is_id(text: &str) -> bool {
     text.strip_prefix("wf_").is_some_and(is_hex)
 }
 
-fn ids_in(folder: &Path) -> Result<Vec<String>, Damage> {
-    let unreadable =
-        |error: io::Error| Damage::new(folder, DamageKind::Unreadable(error.to_string()));
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.map_err(unreadable)?,
-    };
-    let names = entries
-        .map(|entry| Ok(entry?.file_name().to_string_lossy().trim_end_matches(WITNESS).to_owned()));
-    let mut ids = names.collect::<io::Result<Vec<_>>>().map_err(unreadable)?;
-    ids.retain(|name| is_id(name));
+fn if_there(done: io::Result<()>) -> io::Result<()> {
+    done.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+fn ids_in(folders: &[&Path]) -> Result<Vec<String>, Damage> {
+    let mut ids = Vec::new();
+    for folder in folders {
+        let unreadable =
+            |error: io::Error| Damage::new(folder, DamageKind::Unreadable(error.to_string()));
+        let entries = match fs::read_dir(folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            entries => entries.map_err(unreadable)?,
+        };
+        for entry in entries {
+            let name = entry.map_err(unreadable)?.file_name().into_string();
+            ids.extend(name.ok().filter(|name| is_id(name)));
+        }
+    }
     ids.sort();
     ids.dedup();
     Ok(ids)

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::client::Mcp;
-use super::{FILE, SHIP, job, running};
+use super::{FILE, NO_EARLY_PUSH, SHIP, job, running};
 use crate::common::Dir;
 use crate::common::team::Team;
 
@@ -25,6 +25,61 @@ fn validate_shows_mistakes_and_warnings_in_the_source() {
     project.write(FILE, SHIP);
     project.write(".withnav/workflows/other.yml", SHIP);
     project.nav(&["flows", "validate"]).succeeds().tells("other.yml is not read");
+}
+
+#[test]
+fn a_pattern_that_matches_no_phase_is_a_warning() {
+    let project = running(SHIP);
+    let flow = ".withnav/flows/no-early-push.toml";
+    let matching = |case: &str| {
+        project.write(
+            flow,
+            NO_EARLY_PUSH.replace(r#"glob = ["*/implementing", "*/verifying"]"#, case),
+        );
+        project.activate();
+        project.git(&["add", "."]);
+    };
+    let commands: [&[&str]; 6] = [
+        &["validate"],
+        &["validate", flow],
+        &["validate", "."],
+        &["validate", "--staged"],
+        &["status"],
+        &["reload"],
+    ];
+    let all = || commands.map(|args| project.nav(&[&["flows"], args].concat()).succeeds());
+    matching("glob = ['ship/implementng', '*/verifing', '*/done'], except = ['shop/*']");
+    for said in all() {
+        said.tells("`ship/implementng`")
+            .tells("mean `ship/implementing`")
+            .tells("mean `*/verifying`")
+            .tells("`ship/done` is terminal")
+            .tells("mean `ship/*`");
+    }
+    matching("regex = ['^ship/testing$']");
+    project.nav(&["flows", "validate"]).tells("matches no phase");
+
+    project.config().write("workflows/job.yaml", job("command: make"));
+    matching("glob = ['ship/*', 'verifying', 'job/ready']");
+    for said in all() {
+        said.never_says("matches no phase");
+    }
+    let bare = Dir::project();
+    bare.flow("no-early-push", NO_EARLY_PUSH);
+    bare.nav(&["flows", "validate"]).succeeds().tells("no workflow here");
+}
+
+#[test]
+fn reload_counts_workflows() {
+    let project = Dir::project();
+    project.write(FILE, SHIP);
+    project
+        .nav(&["flows", "trust", "--yes", "--reload"])
+        .prints(": 1 workflow.")
+        .never_says("0 workspace");
+    project.flow("no-early-push", NO_EARLY_PUSH);
+    project.activate();
+    project.nav(&["flows", "reload"]).prints("1 workspace flow, 0 global flows and 1 workflow");
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::client::{Mcp, is_in, is_refused, links};
-use super::{FILE, job, running};
+use super::{FILE, instance_file, job, running};
 use crate::common::flows::{asking, guard, matching};
-use crate::common::{Dir, Provider, eventually};
+use crate::common::{Dir, Provider, eventually, files_under};
 
 const TOUCH: &str = "command: touch, args: [$.arguments.file]";
 
@@ -233,4 +233,103 @@ fn a_revocation_stops_a_chain_between_its_commands() {
     project.activate();
     is_in(&mcp.submit(&id, "next", json!({})), "c");
     assert!(has(&project, "late"));
+}
+
+/// The workflow `job`, which runs `first` and then `second` by itself.
+fn automatic(first: &str, second: &str) -> String {
+    let step = |target, executor| {
+        format!(
+            "{{target: {target}, actor: deterministic, output: {{out: $.output.stdout}}, executor: {{kind: cli, {executor}}}}}"
+        )
+    };
+    format!(
+        "workflows: {{job: {{initialState: a, states: {{a: {{transitions: {{first: {}}}}}, \
+         b: {{transitions: {{second: {}}}}}, c: {{terminal: true}}}}}}}}",
+        step("b", first),
+        step("c", second)
+    )
+}
+
+#[test]
+fn a_failed_automatic_step_is_offered_again() {
+    let project = running(&automatic("command: echo", "command: test, args: [-e, fixed]"));
+    let mut mcp = Mcp::start(&project);
+    let failed = mcp.command(json!({"definitionId": "job"}));
+    is_refused(&failed, "CHAIN_FAILED", "exited with 1");
+    let got = mcp.get(failed["workflowId"].as_str().unwrap());
+    assert_eq!([links(&failed), links(&got)], [["second"]; 2]);
+    assert!(got["hint"].as_str().unwrap().contains("submit `second`"));
+    project.nav(&["workflows", "get", "job"]).succeeds().prints("submit `second`");
+    let start = json!({"hook_event_name": "SessionStart", "source": "compact"});
+    assert!(project.hook("claude", start).context().contains("submit `second`"));
+    project.write("fixed", "");
+    let done = mcp.command(got["links"][0]["args"].clone());
+    is_in(&done, "c");
+    assert!(done["hint"].is_null());
+}
+
+#[test]
+fn revoking_during_a_chain_exits_with_3() {
+    let project = running(&automatic(WAITS, "command: echo"));
+    std::thread::scope(|scope| {
+        let start = scope.spawn(|| project.nav(&["workflows", "start", "job"]));
+        await_pid(&project, "runs");
+        project.nav(&["flows", "revoke"]).succeeds();
+        project.write("go", "");
+        start.join().unwrap().exits(3).tells("revoked");
+    });
+}
+
+#[test]
+fn a_secret_in_the_output_is_neither_kept_nor_passed_on_as_its_mask() {
+    let token = "ghp_0123456789abcdefghijABCDEFGHIJ012345";
+    let project = running(&job("command: cat, args: [said]"));
+    project.write("said", json!({"made": token, "count": 2}).to_string());
+    let answer = run_once(&project, json!({}));
+    assert_eq!(answer["context"]["out"]["json"], json!({"made": "<redacted>", "count": 2}));
+    let file = instance_file(&project, answer["workflowId"].as_str().unwrap()).unwrap();
+    assert!(!answer.to_string().contains(token) && !project.read(file).contains(token));
+
+    project.write(
+        FILE,
+        automatic("command: cat, args: [said]", "command: touch, args: [$.context.out]"),
+    );
+    project.activate();
+    project.write("said", token);
+    project.nav(&["workflows", "start", "job"]).exits(1).tells("was a secret").never_says(token);
+    project.write("said", "plain");
+    project.nav(&["workflows", "start", "job"]).succeeds();
+    assert!(has(&project, "plain"));
+}
+
+#[test]
+fn numbers_reach_the_command_as_they_were_written() {
+    let args = r#"[-c, 'echo "$V" "$@"', sh, 3.10, 010, 0x10]"#;
+    let project = running(&job(&format!("command: sh, args: {args}, env: {{V: 1.50}}")));
+    assert_eq!(run_once(&project, json!({}))["context"]["out"]["stdout"], "1.50 3.10 010 0x10\n");
+}
+
+#[test]
+fn explain_judges_the_command_or_says_that_it_has_not() {
+    let explain = |executor: &str, flow: &str| {
+        let project = running(&job(executor));
+        project.flow("judge", flow);
+        project.activate();
+        let mut mcp = Mcp::start(&project);
+        let id = mcp.begin("job");
+        let before = files_under(&project.state());
+        let answer = mcp.query(json!({"workflowId": id, "transition": "run"}));
+        assert!(files_under(&project.state()) == before && !has(&project, "made"));
+        answer
+    };
+    let denies = guard("judge", "touch made", "deny", "Not that file.");
+    let refused = explain("command: touch, args: [made]", &denies);
+    assert!(refused["allowed"] == false && refused["blockedBy"]["code"] == "EXECUTOR_REFUSED");
+    assert!(refused["blockedBy"]["message"].as_str().unwrap().contains("Not that file."));
+    let free = explain("command: touch, args: [other]", &denies);
+    assert!(free["allowed"] == true && free["notice"].is_null(), "{free:#}");
+    let asks = asking("judge", "tool.pre_call", true, "event.command", "deny");
+    for open in [explain(TOUCH, &denies), explain("command: touch, args: [made]", &asks)] {
+        assert!(open["allowed"] == true && open["notice"].as_str().unwrap().contains("at submit"));
+    }
 }

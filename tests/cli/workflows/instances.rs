@@ -47,6 +47,38 @@ fn an_instance_belongs_to_its_worktree() {
 }
 
 #[test]
+fn an_instance_moves_with_its_worktree_and_no_later_one_inherits_it() {
+    let project = running(SHIP);
+    project.commit("Add the workflow");
+    let add = || project.git(&["worktree", "add", "--quiet", "--detach", "../linked"]);
+    add();
+    let id = Mcp::start(&project.cd("../linked")).begin("ship");
+    project.git(&["worktree", "move", "../linked", "../moved"]);
+    let moved = project.cd("../moved");
+    moved.bash("git push").denies("after review");
+    is_in(&Mcp::start(&moved).get(&id), "implementing");
+
+    // Either of the two things that date the worktree is enough.
+    let of_git = |name| project.path.join(".git/worktrees/linked").join(name);
+    let note = project.read(of_git("nav-added"));
+    project.write(of_git("nav-added"), "junk");
+    moved.bash("git push").denies("after review");
+    project.write(of_git("nav-added"), note);
+    File::open(of_git("commondir")).unwrap().set_modified(UNIX_EPOCH).unwrap();
+    moved.bash("git push").denies("after review");
+
+    project.git(&["worktree", "move", "../moved", "../linked"]);
+    let linked = project.cd("../linked");
+    let mut outliving = Mcp::start(&linked);
+    is_in(&outliving.get(&id), "implementing");
+    project.git(&["worktree", "remove", "../linked"]);
+    add();
+    linked.bash("git push").is_silent();
+    outliving.begin("ship");
+    linked.bash("git push").denies("after review");
+}
+
+#[test]
 fn revoked_trust_stops_an_instance_until_it_is_back() {
     let project = running(SHIP);
     project.config().write("workflows/short.yaml", SHORT);
@@ -86,21 +118,4 @@ fn finished_instances_are_cleaned_up_and_unfinished_ones_are_not() {
     (0..150).for_each(|number| project.write(done.join(format!("wf_{number:032}")), ""));
     is_in(&mcp.submit(&open, "end", json!({})), "z");
     assert_eq!(files_under(&project.state().join("instances")).len(), 100);
-}
-
-#[test]
-fn a_step_that_a_crash_cut_short_is_dropped_by_the_next() {
-    let project = running(SHIP);
-    let mut mcp = Mcp::start(&project);
-    let id = mcp.begin("ship");
-    let file = instance_file(&project, &id).unwrap();
-    project.write(
-        &file,
-        project.read(&file) + &format!("{{\"version\":1,\"state\":\"{}", "x".repeat(5000)),
-    );
-    project.bash("git push").asks(&id);
-    is_in(&mcp.submit(&id, "report", json!({"failed": 0})), "verifying");
-    project.bash("git push").denies("after review");
-    let history = project.nav(&["workflows", "history", "ship", "--json"]).succeeds().json();
-    assert_eq!(history["steps"].as_array().unwrap().len(), 2);
 }

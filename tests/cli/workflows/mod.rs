@@ -1,6 +1,7 @@
 //! Workflows: as definitions, over MCP, on the command line, and as phases that flows can read.
 
 mod client;
+mod damage;
 mod definitions;
 mod executor;
 mod instances;

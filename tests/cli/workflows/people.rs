@@ -39,7 +39,7 @@ fn a_person_follows_a_workflow_to_its_end() {
     nav(&["submit", id, "approve"]).succeeds().prints("ship/done, version 5, completed");
     nav(&["list"]).never_says(&id[..11]);
     nav(&["list", "--all"]).prints("completed");
-    nav(&["history", id]).succeeds().prints("request_review");
+    nav(&["history", "ship"]).succeeds().prints("request_review");
     let steps = nav(&["history", id, "--json"]).json()["steps"].take();
     let actors: Vec<_> =
         steps.as_array().unwrap().iter().map(|step| step["actor"].clone()).collect();
@@ -62,6 +62,35 @@ fn a_name_must_mean_one_instance_and_a_cancelled_one_goes_no_further() {
         "cancelled",
     );
     project.nav(&["workflows", "get", "ship"]).succeeds().prints(&second);
+}
+
+#[test]
+fn a_workflows_name_means_the_last_to_finish_once_none_is_under_way() {
+    let project = running(SHIP);
+    let mut mcp = Mcp::start(&project);
+    for _ in 0..2 {
+        let id = mcp.begin("ship");
+        project.nav(&["workflows", "get", "ship"]).succeeds().prints(&id);
+        project.nav(&["workflows", "cancel", "ship"]).succeeds();
+        project.nav(&["workflows", "history", "ship", "--json"]).succeeds().prints(&id);
+    }
+}
+
+#[test]
+fn every_refusal_is_json_if_that_was_asked_for() {
+    let project = running(SHIP);
+    let cases: [(&[&str], i32, &str); 6] = [
+        (&["submit", "zz", "zz"], 1, "UNKNOWN_WORKFLOW"),
+        (&["get", "zz"], 1, "UNKNOWN_WORKFLOW"),
+        (&["history", "zz"], 1, "UNKNOWN_WORKFLOW"),
+        (&["cancel", "zz"], 1, "UNKNOWN_WORKFLOW"),
+        (&["start", "zz"], 1, "UNKNOWN_DEFINITION"),
+        (&["start", "ship", "--input", "[]"], 2, "INVALID_ARGUMENTS"),
+    ];
+    for (args, exit, code) in cases {
+        let answer = project.nav(&[&["workflows"], args, &["--json"]].concat()).exits(exit).json();
+        assert_eq!(answer["error"]["code"], code);
+    }
 }
 
 #[test]

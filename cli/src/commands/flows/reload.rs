@@ -37,6 +37,8 @@ pub struct Report {
     signing: Option<Signing>,
     workspace_flows: usize,
     global_flows: usize,
+    /// Of both sets.
+    workflows: usize,
     warnings: Vec<String>,
     #[serde(skip)]
     refusal: Option<(String, String)>,
@@ -99,7 +101,11 @@ pub(super) fn publish_from(
     let flows = |layer: Option<nav_store::state::Layer>| {
         layer.map_or(0, |layer| layer.pack.entries().count())
     };
+    let workflows =
+        running.layers().filter_map(|layer| context.state().ok()?.source(layer.digest?).ok());
+    let workflows = workflows.map(|files| Set::load_workflows(files).workflows.len()).sum();
     Ok(Report {
+        workflows,
         generation: published.generation,
         changed: published.global_changed || published.workspace_changed,
         trust,
@@ -194,12 +200,14 @@ impl Report {
         if self.older && self.refusal.is_none() {
             ui.warn("these flows are older than the ones that ran here before");
         }
-        let Self { generation, workspace_flows, global_flows, .. } = self;
-        let flows = format!(
-            "{} and {}",
-            count(workspace_flows, "workspace flow"),
-            count(global_flows, "global flow")
-        );
+        let Self { generation, workspace_flows, global_flows, workflows, .. } = self;
+        let (own, global) =
+            (count(workspace_flows, "workspace flow"), count(global_flows, "global flow"));
+        let flows = match (workspace_flows + global_flows, workflows) {
+            (_, 0) => format!("{own} and {global}"),
+            (0, _) => count(workflows, "workflow"),
+            _ => format!("{own}, {global} and {}", count(workflows, "workflow")),
+        };
         match (self.changed, &self.refusal) {
             (true, None) => ui.say(
                 Tone::Good.paint("Reloaded")

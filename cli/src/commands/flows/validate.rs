@@ -97,6 +97,10 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
             let (saved, strays) = find(context, path)?;
             checked.add(saved, catalogue, strays);
         }
+        // Files that are named by themselves may be meant for this workspace.
+        let is_whole = |(base, _): &(PathBuf, Set)| base.join(DEFINITIONS).exists();
+        let here = (!checked.sets.iter().all(is_whole)).then(|| context.saved());
+        checked.check_phases(context, here.as_ref());
         checked
     };
     checked.print(ui, context, format)?;
@@ -116,6 +120,7 @@ fn in_git(context: &Context, stored: &Stored<'_>, catalogue: &Catalogue) -> Resu
     warnings.extend(broken_manifest(root, stored.signatures()?));
     let mut checked = Checked::default();
     checked.add(saved, catalogue, warnings);
+    checked.check_phases(context, None);
     Ok(checked)
 }
 
@@ -130,6 +135,16 @@ impl Checked {
         let (base, set) = (saved.base.clone(), saved.load(catalogue));
         self.warnings.extend(warnings.into_iter().chain(warnings::of_set(&base, &set)));
         self.sets.push((base, set));
+    }
+
+    /// Against the workflows of all its sets, the global ones and any `more`.
+    fn check_phases(&mut self, context: &Context, more: Option<&Set>) {
+        let global = context.saved_global();
+        let known: Vec<_> =
+            self.sets.iter().map(|(_, set)| set).chain([&global]).chain(more).collect();
+        for (base, set) in &self.sets {
+            self.warnings.extend(warnings::unknown_phases(base, set, &known));
+        }
     }
 
     /// Each with its file's path and content.

@@ -1,7 +1,6 @@
 use serde_json::json;
 
-use super::Which;
-use crate::error::Result;
+use super::{Done, Which};
 use crate::ui::Ui;
 use crate::workflows::Desk;
 
@@ -12,14 +11,14 @@ pub struct Args {
     instance: Which,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let id = args.instance.id(desk)?;
     desk.cancel(&id)?;
     if args.json {
-        return ui.json(&json!({"workflowId": id, "result": {"status": "cancelled"}}));
+        return Ok(ui.json(&json!({"workflowId": id, "result": {"status": "cancelled"}}))?);
     }
     ui.say(format!("Cancelled {id}"));
     Ok(())

@@ -1,5 +1,4 @@
-use super::{Which, show};
-use crate::error::Result;
+use super::{Done, Which, show};
 use crate::ui::Ui;
 use crate::workflows::Desk;
 
@@ -10,9 +9,9 @@ pub struct Args {
     instance: Which,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     show(ui, &desk.get(&args.instance.id(desk)?)?, args.json)
 }

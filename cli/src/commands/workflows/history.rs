@@ -1,8 +1,7 @@
 use nav_store::instances::{End, Step};
 use serde_json::json;
 
-use super::{Which, heading};
-use crate::error::Result;
+use super::{Done, Which, heading};
 use crate::host::timestamp;
 use crate::ui::Ui;
 use crate::workflows::{Desk, unreadable};
@@ -14,10 +13,10 @@ pub struct Args {
     instance: Which,
     /// Print JSON, with the context after each step
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let instance = desk.library().instance(&args.instance.id(desk)?)?;
     let steps = instance.steps().map_err(|damage| unreadable(&damage))?;
     if args.json {
@@ -27,9 +26,9 @@ pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
             json
         };
         let (origin, steps) = (&instance.origin, steps.iter().map(dated).collect::<Vec<_>>());
-        return ui.json(
+        return Ok(ui.json(
             &json!({"workflowId": origin.id, "definitionId": origin.definition, "steps": steps}),
-        );
+        )?);
     }
     let mut rows = vec![heading(&["VERSION", "AT", "BY", "STEP", "STATE", "RAN"])];
     rows.extend(steps.iter().map(|step| {

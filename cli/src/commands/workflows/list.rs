@@ -1,9 +1,10 @@
+use nav_engine::workflow::Rejection;
 use nav_store::instances::End;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{SHORT_ID_BYTES, heading};
-use crate::error::Result;
+use super::{Done, SHORT_ID_BYTES, heading};
+use crate::error::CommandError;
 use crate::host::{Location, timestamp};
 use crate::ui::Ui;
 use crate::workflows::{Desk, Library, unreadable};
@@ -16,7 +17,7 @@ pub struct Args {
     all: bool,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -30,14 +31,14 @@ struct Row {
     error: Option<String>,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let library = desk.library();
     let location = |is_global| if is_global { Location::Global } else { Location::Workspace };
     let instances = instances(&library, args.all)?;
     if args.json {
         let listed = library.listed().map(|(it, is_global)| json!({"id": it.id, "title": it.title, "location": location(is_global)}));
         ui.json(&json!({"workflows": listed.collect::<Vec<_>>(), "instances": instances}))?;
-        return Ok(library.check()?);
+        return Ok(library.check().map_err(CommandError::from)?);
     }
     let mut rows = vec![heading(&["WORKFLOW", "FROM", "TITLE"])];
     rows.extend(library.listed().map(|(it, is_global)| {
@@ -65,10 +66,10 @@ pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
         ui.table(&rows);
     }
     instances.iter().filter_map(|row| row.error.as_ref()).for_each(|error| ui.warn(error));
-    Ok(library.check()?)
+    Ok(library.check().map_err(CommandError::from)?)
 }
 
-fn instances(library: &Library, all: bool) -> Result<Vec<Row>> {
+fn instances(library: &Library, all: bool) -> Result<Vec<Row>, Rejection> {
     // Outside a project there are workflows, but no instances.
     let Ok(store) = library.instances() else { return Ok(Vec::new()) };
     let mut ids = store.unfinished_ids().map_err(|damage| unreadable(&damage))?;

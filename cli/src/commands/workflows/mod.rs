@@ -8,14 +8,13 @@ mod search;
 mod start;
 mod submit;
 
-use nav_engine::set::normalise;
 use nav_engine::workflow::{Actor, Reason, Rejection};
 use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::error::{CommandError, Exit, Result};
 use crate::ui::{Text, Tone, Ui};
-use crate::workflows::{Desk, unreadable};
+use crate::workflows::{Desk, refusal, unreadable};
 
 const JSON_BYTES: u64 = 4 << 20;
 /// `wf_` and eight digits.
@@ -34,65 +33,116 @@ pub enum Command {
 
 pub fn run(ui: &Ui, context: &Context, command: &Command) -> Result {
     let desk = Desk::new(&context.dir, Actor::Human);
-    match command {
-        Command::List(args) => list::run(ui, &desk, args),
-        Command::Search(args) => search::run(ui, &desk, args),
-        Command::Start(args) => start::run(ui, &desk, args),
-        Command::Get(args) => get::run(ui, &desk, args),
-        Command::Submit(args) => submit::run(ui, &desk, args),
-        Command::Cancel(args) => cancel::run(ui, &desk, args),
-        Command::History(args) => history::run(ui, &desk, args),
+    let (result, as_json) = match command {
+        Command::List(args) => (list::run(ui, &desk, args), args.json),
+        Command::Search(args) => (search::run(ui, &desk, args), args.json),
+        Command::Start(args) => (start::run(ui, &desk, args), args.json),
+        Command::Get(args) => (get::run(ui, &desk, args), args.json),
+        Command::Submit(args) => (submit::run(ui, &desk, args), args.json),
+        Command::Cancel(args) => (cancel::run(ui, &desk, args), args.json),
+        Command::History(args) => (history::run(ui, &desk, args), args.json),
+    };
+    match result {
+        Ok(()) => Ok(()),
+        Err(Failure::Other(error)) => Err(error),
+        Err(Failure::Refused(rejection)) => {
+            if as_json {
+                ui.json(&refusal(&rejection))?;
+            }
+            Err(rejection.into())
+        }
+    }
+}
+
+enum Failure {
+    /// Nothing has been printed yet.
+    Refused(Rejection),
+    Other(CommandError),
+}
+
+type Done = Result<(), Failure>;
+
+impl From<Rejection> for Failure {
+    fn from(rejection: Rejection) -> Self {
+        Self::Refused(rejection)
+    }
+}
+
+impl From<CommandError> for Failure {
+    fn from(error: CommandError) -> Self {
+        Self::Other(error)
     }
 }
 
 impl From<Rejection> for CommandError {
     fn from(rejection: Rejection) -> Self {
-        Self::failed(rejection.message).hint(rejection.hint)
+        let exit = match rejection.code {
+            Reason::InvalidArguments => Exit::Usage,
+            _ => Exit::Failed,
+        };
+        Self::new(exit, rejection.message).hint(rejection.hint)
     }
 }
 
 #[derive(clap::Args)]
 struct Which {
-    /// Its id, the start of its id, or its workflow's name if only one of those is under way
+    /// Its id, the start of its id, or its workflow's name: the one under way, else the last to finish
     #[arg(value_name = "INSTANCE")]
     name: String,
 }
 
 impl Which {
-    fn id(&self, desk: &Desk) -> Result<String> {
+    fn id(&self, desk: &Desk) -> Result<String, Rejection> {
         let (library, name) = (desk.library(), &self.name);
         let store = library.instances()?;
         let open = store.unfinished_ids().map_err(|damage| unreadable(&damage))?;
         let done = store.finished_ids().map_err(|damage| unreadable(&damage))?;
-        let is_of = |id: &&String| {
-            store.read(id).ok().flatten().is_some_and(|it| it.origin.definition == *name)
-        };
+        let named = |id: &str| store.read(id).ok()?.filter(|it| it.origin.definition == *name);
         let starts = |id: &&String| {
             !name.is_empty() && (id.starts_with(name) || id["wf_".len()..].starts_with(name))
         };
-        let mut found: Vec<_> = open.iter().filter(is_of).collect();
+        // One that cannot be read may be the one meant, and no older one may stand in for it.
+        let damage = || open.iter().find_map(|id| store.read(id).err());
+        let mut found: Vec<_> = open.iter().filter(|id| named(id).is_some()).collect();
+        if found.is_empty() && damage().is_none() {
+            let ended = |id| Some((named(id)?.path().metadata().ok()?.modified().ok()?, id));
+            let last = done.iter().map(String::as_str).filter_map(ended).max();
+            if let Some((_, id)) = last {
+                return Ok(id.to_owned());
+            }
+        }
         if found.is_empty() {
             found = open.iter().chain(&done).filter(starts).collect();
         }
-        let message = match found[..] {
+        let (code, message) = match found[..] {
             [only] => return Ok(only.clone()),
-            [] => format!("no instance in this worktree goes by `{name}`"),
-            _ => format!("`{name}` could mean any of {} instances", found.len()),
+            [] => match damage() {
+                Some(damage) => return Err(unreadable(&damage)),
+                None => (
+                    Reason::UnknownWorkflow,
+                    format!("no instance in this worktree goes by `{name}`"),
+                ),
+            },
+            _ => (
+                Reason::AmbiguousIntent,
+                format!("`{name}` could mean any of {} instances", found.len()),
+            ),
         };
-        Err(CommandError::failed(message).advise("`nav workflows list --all` gives their ids"))
+        Err(Rejection::new(code, message).advise("`nav workflows list --all` gives their ids"))
     }
 }
 
 /// An object given as JSON, or in the file that `@FILE` names.
-fn json_object(option: &str, given: Option<&str>) -> Result<Value> {
+fn json_object(option: &str, given: Option<&str>) -> Result<Value, Rejection> {
     let Some(given) = given else { return Ok(json!({})) };
+    let invalid = |message| Rejection::new(Reason::InvalidArguments, message);
     let bytes = match given.strip_prefix('@') {
-        Some(file) => normalise(&nav_store::read_named(file.as_ref(), JSON_BYTES)?),
+        Some(file) => nav_store::read_named(file.as_ref(), JSON_BYTES)
+            .map_err(|error| invalid(error.to_string()))?,
         None => given.into(),
     };
-    serde_json::from_slice(&bytes).map(Value::Object).map_err(|error| {
-        CommandError::new(Exit::Usage, format!("{option} is not a JSON object: {error}"))
-    })
+    let parsed = serde_json::from_slice(&bytes).map(Value::Object);
+    parsed.map_err(|error| invalid(format!("{option} is not a JSON object: {error}")))
 }
 
 fn heading(titles: &[&str]) -> Vec<Text> {
@@ -108,20 +158,20 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 }
 
 /// Prints an instance, and fails if the answer holds an error.
-fn show(ui: &Ui, answer: &Value, as_json: bool) -> Result {
+fn show(ui: &Ui, answer: &Value, as_json: bool) -> Done {
     if as_json {
         ui.json(answer)?;
     } else {
         print_instance(ui, answer);
     }
     let Some(error) = answer.get("error") else { return Ok(()) };
-    let exit =
-        if error["code"] == json!(Reason::TrustRevoked) { Exit::NotTrusted } else { Exit::Failed };
+    let is_revoked = [&error["code"], &error["cause"]].contains(&&json!(Reason::TrustRevoked));
+    let exit = if is_revoked { Exit::NotTrusted } else { Exit::Failed };
     let mut lines = text(&error["message"]).lines();
     let first = lines.next().unwrap_or_default();
     ui.note(Tone::Bad.paint("error") + format!(": {first} ({})", text(&error["code"])));
     lines.for_each(|line| ui.note(format!("  {line}")));
-    Err(CommandError::silent(exit).hint(error["hint"].as_str().map(str::to_owned)))
+    Err(CommandError::silent(exit).hint(error["hint"].as_str().map(str::to_owned)).into())
 }
 
 fn print_instance(ui: &Ui, answer: &Value) {
@@ -151,5 +201,8 @@ fn print_instance(ui: &Ui, answer: &Value) {
         format!("{}: {}{who}", text(&link["transition"]), text(&link["title"]))
     };
     add("Next", items(&answer["links"]).map(link).collect());
+    if answer["error"].is_null() {
+        add("Stalled", lines(&answer["hint"]));
+    }
     ui.table(&rows);
 }

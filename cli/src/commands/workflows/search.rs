@@ -1,5 +1,4 @@
-use super::{heading, items, text};
-use crate::error::Result;
+use super::{Done, heading, items, text};
 use crate::ui::Ui;
 use crate::workflows::{DEFAULT_LIMIT, Desk};
 
@@ -12,13 +11,13 @@ pub struct Args {
     limit: usize,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let answer = desk.search(&args.words.join(" "), None, args.limit)?;
     if args.json {
-        return ui.json(&answer);
+        return Ok(ui.json(&answer)?);
     }
     let mut rows = vec![heading(&["WORKFLOW", "SCORE", "TITLE"])];
     rows.extend(items(&answer["items"]).map(|found| {

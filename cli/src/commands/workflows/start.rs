@@ -1,5 +1,4 @@
-use super::{json_object, show};
-use crate::error::Result;
+use super::{Done, json_object, show};
 use crate::ui::Ui;
 use crate::workflows::Desk;
 
@@ -12,10 +11,10 @@ pub struct Args {
     input: Option<String>,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let input = json_object("--input", args.input.as_deref())?;
     show(ui, &desk.start(&args.workflow, input, &|| false)?, args.json)
 }

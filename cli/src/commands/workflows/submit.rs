@@ -1,5 +1,4 @@
-use super::{Which, json_object, show};
-use crate::error::Result;
+use super::{Done, Which, json_object, show};
 use crate::ui::Ui;
 use crate::workflows::{Desk, Submission};
 
@@ -20,10 +19,10 @@ pub struct Args {
     summary: Option<String>,
     /// Print JSON
     #[arg(long)]
-    json: bool,
+    pub(super) json: bool,
 }
 
-pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Result {
+pub fn run(ui: &Ui, desk: &Desk, args: &Args) -> Done {
     let submission = Submission {
         arguments: json_object("--arguments", args.arguments.as_deref())?,
         id: args.instance.id(desk)?,

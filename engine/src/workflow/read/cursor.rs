@@ -1,5 +1,6 @@
 //! Walks a YAML tree, noting each mistake where it was written and going on.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use serde_json::Value;
@@ -25,6 +26,8 @@ pub(super) struct Reader {
     pub errors: Vec<Note>,
     pub warnings: Vec<Note>,
     pub error_count: usize,
+    /// The nodes whose spelling was taken as their text, which a workflow's copy has to keep.
+    pub spelt: HashSet<*const Node>,
 }
 
 impl<'n> Cursor<'n> {
@@ -46,7 +49,7 @@ impl<'n> Cursor<'n> {
     }
 
     /// A collection is shown by its key, since it may fill a screen.
-    fn span(&self) -> Range<usize> {
+    pub fn span(&self) -> Range<usize> {
         match self.node.content {
             Content::Scalar(_) if !self.node.is_null() => self.node.span.clone(),
             _ => self.node.key_span.clone(),
@@ -154,9 +157,13 @@ impl Reader {
         found
     }
 
-    /// A number or truth value counts as its text.
+    /// A number or truth value counts as the text that was written.
     pub fn text(&mut self, it: Option<Cursor<'_>>) -> Option<String> {
         let it = it?;
+        if let Some(spelling) = &it.node.spelling {
+            self.spelt.insert(it.node);
+            return Some(spelling.to_string());
+        }
         let text = match &it.node.content {
             Content::Scalar(value) if !value.is_null() => Ok(text_of(value).into_owned()),
             _ => Err("expected text".to_owned()),

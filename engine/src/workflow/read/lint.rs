@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::cursor::{Cursor, Reader};
 use crate::diagnostic::Code;
-use crate::workflow::path::Path;
-use crate::workflow::{Actor, Schema, State, Template, Workflow};
+use crate::workflow::expression::Expression;
+use crate::workflow::guard::Guard;
+use crate::workflow::path::{Path, Root};
+use crate::workflow::{Actor, Program, Schema, State, Template, Transition, Workflow};
 
 const GOAL_WORDS: usize = 10;
 
@@ -49,6 +51,7 @@ impl Reader {
             let in_prose = fields_in_prose(template).filter(|word| !names.others.contains(word));
             let fields = template.paths().filter_map(Path::context_field).chain(in_prose);
             self.lint_fields(&format!("the {key} names"), fields, &at, names);
+            self.lint_paths(template.paths(), &at, outside_a_step);
         }
     }
 
@@ -64,6 +67,43 @@ impl Reader {
             let guards = transition.guards.iter().chain(transition.branches.iter().map(|it| &it.0));
             let fields = guards.flat_map(|guard| guard.paths()).filter_map(Path::context_field);
             self.lint_fields(&format!("a guard of `{name}` reads"), fields, &at, names);
+            self.lint_reads(transition, &at, names);
+        }
+    }
+
+    fn lint_reads(&mut self, transition: &Transition, it: &Cursor<'_>, names: &Names<'_>) {
+        let Transition { guards, branches, output, prefill, program, .. } = transition;
+        let of_args = || program.iter().flat_map(Program::paths);
+        if let Some(at) = it.get("prefill") {
+            self.lint_paths(prefill.values().flat_map(Expression::paths), &at, outside_a_step);
+        }
+        if let Some(at) = it.get("executor").and_then(|executor| executor.get("args")) {
+            self.lint_fields("`args` reads", of_args().filter_map(Path::context_field), &at, names);
+            self.lint_paths(of_args(), &at, |path| match path.root {
+                Root::Output => Some("the command has not run yet".to_owned()),
+                _ => in_a_step(transition, path),
+            });
+        }
+        let within: [(_, Vec<_>); 3] = [
+            ("guards", guards.iter().flat_map(Guard::paths).collect()),
+            ("output", output.values().flat_map(Expression::paths).collect()),
+            ("branches", branches.iter().flat_map(|(when, _)| when.paths()).collect()),
+        ];
+        for (key, paths) in within {
+            let Some(at) = it.get(key) else { continue };
+            self.lint_paths(paths.into_iter(), &at, |path| in_a_step(transition, path));
+        }
+    }
+
+    fn lint_paths<'p>(
+        &mut self,
+        paths: impl Iterator<Item = &'p Path>,
+        at: &Cursor<'_>,
+        why_unset: impl Fn(&Path) -> Option<String>,
+    ) {
+        let message = |path| Some(format!("`{path}` is never set here: {}", why_unset(path)?));
+        for message in paths.filter_map(message).collect::<BTreeSet<_>>() {
+            self.warn(Code::UnsetField, at, message);
         }
     }
 
@@ -97,6 +137,32 @@ impl<'w> Names<'w> {
             context: set.map(String::as_str).chain(["summary"]).collect(),
             others: others.collect(),
         }
+    }
+}
+
+/// Why a goal, guidance or `prefill` cannot read `path`, if it cannot.
+fn outside_a_step(path: &Path) -> Option<String> {
+    matches!(path.root, Root::Arguments | Root::Output).then(|| {
+        "it exists only during a transition, whose `output` can put it in `$.context`".to_owned()
+    })
+}
+
+/// Why `path` has no value while `transition` is taken, if it has none.
+fn in_a_step(transition: &Transition, path: &Path) -> Option<String> {
+    match (path.root, &transition.program) {
+        // It is refused, and has its own warning.
+        _ if !transition.lacks.is_empty() => None,
+        // A schema's defaults would be its arguments.
+        (Root::Arguments, _)
+            if transition.actor == Actor::Deterministic && transition.input_schema.is_none() =>
+        {
+            Some("a deterministic transition has no arguments".to_owned())
+        }
+        (Root::Output, None) => Some("this transition runs no command".to_owned()),
+        (Root::Output, Some(_)) => (path.field_of(Root::Output))
+            .filter(|field| !Program::YIELDS.contains(field))
+            .map(|_| format!("a command yields only `{}`", Program::YIELDS.join("`, `"))),
+        _ => None,
     }
 }
 

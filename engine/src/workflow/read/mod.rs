@@ -2,6 +2,7 @@
 
 mod cursor;
 mod lint;
+mod program;
 mod transition;
 
 use std::collections::BTreeMap;
@@ -165,7 +166,7 @@ impl Reader {
                 .iter()
                 .map(|(name, it)| ((*name).to_owned(), self.state(name, it, &around)))
                 .collect(),
-            source: it.node.clone(),
+            source: it.node.with_texts(&self.spelt),
         }
     }
 

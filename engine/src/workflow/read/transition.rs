@@ -7,9 +7,9 @@ use super::cursor::{Cursor, Reader};
 use crate::diagnostic::Code;
 use crate::workflow::expression::{Expression, Operator};
 use crate::workflow::guard::{Comparison, Guard};
-use crate::workflow::path::Path;
+use crate::workflow::path::{Path, Root};
 use crate::workflow::yaml::Content;
-use crate::workflow::{Actor, Argument, Program, Transition};
+use crate::workflow::{Actor, Program, Transition};
 
 const KEYS: &[&str] = &[
     "target",
@@ -23,7 +23,6 @@ const KEYS: &[&str] = &[
     "executor",
     "branches",
 ];
-const CLI_KEYS: &[&str] = &["kind", "command", "args", "env", "treatNonZeroAsFailure"];
 const GUARDS: [&str; 4] = ["expr", "all_of", "any_of", "not"];
 const EXECUTORS: [&str; 2] = ["noop", "cli"];
 
@@ -49,6 +48,13 @@ const EXECUTORS_BEYOND: [&str; 6] = ["mcp", "rest", "human", "workflow", "script
 
 const REFUSED: &str = "this transition";
 
+/// When a guard is tested.
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    BeforeCommand,
+    AfterCommand,
+}
+
 impl Reader {
     pub(super) fn transition(
         &mut self,
@@ -63,8 +69,9 @@ impl Reader {
         let mut branches = Vec::new();
         for branch in self.items(it.get("branches")) {
             self.keys(&branch, &["when", "target"], &[]);
-            let when =
-                self.required(&branch, "when").and_then(|when| self.guard(&when, &mut lacks));
+            let when = self
+                .required(&branch, "when")
+                .and_then(|when| self.guard(&when, Timing::AfterCommand, &mut lacks));
             let target = self.required(&branch, "target");
             branches.extend(when.zip(Some(self.state_name(target, around))));
         }
@@ -79,7 +86,7 @@ impl Reader {
             actor: self.choice(it.get("actor"), "actor", &actors).unwrap_or_default(),
             input_schema: self.schema(it),
             program: it.get("executor").and_then(|executor| self.executor(&executor, &mut lacks)),
-            guards: self.guards(it.get("guards"), &mut lacks),
+            guards: self.guards(it.get("guards"), Timing::BeforeCommand, &mut lacks),
             prefill: self.expressions(it.get("prefill")),
             output,
             branches,
@@ -87,7 +94,7 @@ impl Reader {
         }
     }
 
-    fn check_keys(&mut self, it: &Cursor<'_>, known: &[&str], lacks: &mut Vec<String>) {
+    pub(super) fn check_keys(&mut self, it: &Cursor<'_>, known: &[&str], lacks: &mut Vec<String>) {
         for (key, beyond) in self.keys(it, known, BEYOND) {
             lacks.push(self.lacking(&beyond, format!("`{key}`"), REFUSED));
         }
@@ -98,11 +105,16 @@ impl Reader {
         self.text(kind.clone()).zip(kind)
     }
 
-    fn guards(&mut self, list: Option<Cursor<'_>>, lacks: &mut Vec<String>) -> Vec<Guard> {
-        self.items(list).iter().filter_map(|guard| self.guard(guard, lacks)).collect()
+    fn guards(
+        &mut self,
+        list: Option<Cursor<'_>>,
+        timing: Timing,
+        lacks: &mut Vec<String>,
+    ) -> Vec<Guard> {
+        self.items(list).iter().filter_map(|guard| self.guard(guard, timing, lacks)).collect()
     }
 
-    fn guard(&mut self, it: &Cursor<'_>, lacks: &mut Vec<String>) -> Option<Guard> {
+    fn guard(&mut self, it: &Cursor<'_>, timing: Timing, lacks: &mut Vec<String>) -> Option<Guard> {
         let (kind, at_kind) = self.kind(it)?;
         let mut operand = |key| {
             self.keys(it, &["kind", key], &[]);
@@ -112,16 +124,28 @@ impl Reader {
             "expr" | "jsonpath" => {
                 let expr = operand("expr")?;
                 let parsed = Comparison::parse(&self.text(Some(expr.clone()))?);
-                Some(Guard::Comparison(Box::new(self.take(Code::Expression, &expr, parsed)?)))
+                let guard =
+                    Guard::Comparison(Box::new(self.take(Code::Expression, &expr, parsed)?));
+                let output = guard.paths().into_iter().find(|path| path.root == Root::Output);
+                if let Some(path) = output.filter(|_| timing == Timing::BeforeCommand) {
+                    let message = format!(
+                        "`{path}` is never set here: `guards` are tested before the command runs"
+                    );
+                    let hint = "test it in `branches`, as `[{when: GUARD, target: STATE}]`";
+                    self.error_at(Code::Expression, &expr, expr.span(), message, || {
+                        Some(hint.to_owned())
+                    });
+                }
+                Some(guard)
             }
             "all_of" | "any_of" => {
                 let members = operand("guards");
                 let join = if kind == "all_of" { Guard::AllOf } else { Guard::AnyOf };
-                Some(join(self.guards(members, lacks)))
+                Some(join(self.guards(members, timing, lacks)))
             }
             "not" => {
                 let inner = operand("guard")?;
-                Some(Guard::Not(Box::new(self.guard(&inner, lacks)?)))
+                Some(Guard::Not(Box::new(self.guard(&inner, timing, lacks)?)))
             }
             _ if GUARDS_BEYOND.contains(&kind.as_str()) => {
                 lacks.push(self.lacking(&at_kind, format!("the `{kind}` guard"), REFUSED));
@@ -143,6 +167,7 @@ impl Reader {
         if let Some(path) = it.as_str().filter(|text| text.starts_with("$.")) {
             return self.take(Code::Expression, it, Path::parse(path)).map(Expression::Path);
         }
+        self.warn_of_inner_path(it, "join text and paths with `concat`");
         let only_key = match &it.node.content {
             Content::Map(map) if map.len() == 1 => map.keys().next(),
             _ => None,
@@ -179,47 +204,5 @@ impl Reader {
             _ => self.unknown(Code::Schema, &at_kind, "executor", &kind, EXECUTORS),
         }
         None
-    }
-
-    fn program(&mut self, it: &Cursor<'_>, lacks: &mut Vec<String>) -> Option<Program> {
-        self.check_keys(it, CLI_KEYS, lacks);
-        let mut args = Vec::new();
-        for arg in self.items(it.get("args")) {
-            args.extend(self.text(Some(arg.clone())).and_then(
-                |text| match text.starts_with("$.") {
-                    true => {
-                        self.take(Code::Expression, &arg, Path::parse(&text)).map(Argument::Path)
-                    }
-                    false => Some(Argument::Literal(text)),
-                },
-            ));
-        }
-        let mut env = Vec::new();
-        for (name, value) in self.entries(it.get("env")) {
-            let is_name = name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            if !is_name {
-                self.error(Code::Schema, &value, format!("`{name}` cannot name a variable"));
-            }
-            env.extend(self.literal(value, "a variable").map(|value| (name.to_owned(), value)));
-        }
-        let fails_on_non_zero = self.flag(it.get("treatNonZeroAsFailure")).unwrap_or(true);
-        // A connection would name the command.
-        let command = match it.get("connection") {
-            Some(_) => it.get("command"),
-            None => self.required(it, "command"),
-        };
-        let command = self.literal(command?, "the program")?;
-        Some(Program { command, args, env, fails_on_non_zero })
-    }
-
-    /// What decides which code runs must be there to read when the set is trusted.
-    fn literal(&mut self, it: Cursor<'_>, what: &str) -> Option<String> {
-        let text = self.text(Some(it.clone()))?;
-        let checked = match text.starts_with("$.") {
-            true => Err(format!("{what} must be a literal; only `args` may hold paths")),
-            false => Ok(text),
-        };
-        self.take(Code::Schema, &it, checked)
     }
 }

@@ -11,6 +11,7 @@
 #[path = "../tests/common/mod.rs"]
 mod common;
 
+mod commands;
 mod harness;
 mod hook;
 mod lsp;
@@ -26,6 +27,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("hook", hook::against_empty),
     ("ptuf", hook::against_ptuf),
     ("commands", policies::commands),
+    ("sizes", commands::at_two_sizes),
     ("serve", policies::serve),
     ("provider", policies::shared_call),
     ("git", repository::against_tiny_and_git),

@@ -3,6 +3,8 @@
 //! The map may come from a folder, a commit, a snapshot or a draft.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::resume_unwind;
+use std::thread;
 
 use crate::catalogue::Catalogue;
 use crate::compile::compile;
@@ -53,16 +55,37 @@ impl Set {
 
     /// Leaves the workflows unread, as events do.
     pub fn load_flows(files: Files, catalogue: &Catalogue) -> Self {
-        let mut set = Self::default();
-        for path in files.keys() {
-            let Some(name) = flow_name(path) else { continue };
+        Self::default().reusing_flows(files, catalogue)
+    }
+
+    /// As [`Self::load`], for another version of this set, whose unchanged flows are not read again.
+    /// `catalogue` must be the one that this set was loaded with.
+    pub fn load_version(&self, files: Files, catalogue: &Catalogue) -> Self {
+        self.reusing_flows(files, catalogue).with_workflows()
+    }
+
+    fn reusing_flows(&self, files: Files, catalogue: &Catalogue) -> Self {
+        let is_same = |path: &String| self.files.get(path) == files.get(path);
+        let has_same_templates = self.template_paths().iter().all(is_same);
+        let load = |&(path, name): &(&String, &str)| {
+            let is_reusable = |known: &&Member| {
+                has_same_templates && known.path == *path && known.flow.is_some() && is_same(path)
+            };
+            if let Some(known) = self.members.iter().find(is_reusable) {
+                return (known.clone(), Vec::new());
+            }
             let mut member =
                 Member { path: path.clone(), name: name.to_owned(), definition: None, flow: None };
-            if let Err(mut diagnostics) = member.load(&files, catalogue) {
-                diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
-                set.diagnostics.extend(diagnostics);
-            }
+            let mut diagnostics = member.load(&files, catalogue).err().unwrap_or_default();
+            diagnostics.sort_by_key(|diagnostic| (diagnostic.line, diagnostic.column));
+            (member, diagnostics)
+        };
+        let flows: Vec<_> =
+            files.keys().filter_map(|path| Some((path, flow_name(path)?))).collect();
+        let mut set = Self::default();
+        for (member, diagnostics) in map_in_parallel(&flows, load) {
             set.members.push(member);
+            set.diagnostics.extend(diagnostics);
         }
         if let Some(extra) = set.members.get(MOST_FLOWS) {
             let message = format!("{} flows; a set holds at most {MOST_FLOWS}", set.members.len());
@@ -136,6 +159,27 @@ impl Member {
         self.flow = Some(flow);
         Ok(())
     }
+}
+
+/// A share for which no thread can be had is done by the caller's.
+fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const MOST_THREADS: usize = 4;
+    const WORTH_A_THREAD: usize = 10;
+    let mut shares = items.chunks(items.len().div_ceil(MOST_THREADS).max(WORTH_A_THREAD));
+    let all = &|share: &[T]| share.iter().map(&work).collect::<Vec<_>>();
+    thread::scope(|scope| {
+        let own = shares.next().unwrap_or_default();
+        let start = |share| (share, thread::Builder::new().spawn_scoped(scope, move || all(share)));
+        let started: Vec<_> = shares.map(start).collect();
+        let mut results = all(own);
+        for (share, thread) in started {
+            results.extend(match thread {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(_) => all(share),
+            });
+        }
+        results
+    })
 }
 
 fn text_of<'b>(path: &str, bytes: &'b [u8]) -> Result<&'b str, Vec<Diagnostic>> {

@@ -178,3 +178,17 @@ fn a_template_edit_belongs_to_its_flow() {
     let [only] = differences.as_slice() else { panic!("{differences:?}") };
     assert_eq!((only.name.as_str(), only.changes[0].impact), ("f", MayWeaken));
 }
+
+#[test]
+fn another_version_of_a_set_is_read_as_if_alone() {
+    let own = "instructions = \"Is it?\"\nthreshold = 0.5\nstate_template = \"t.txt\"";
+    let text = guard("q", &node("q", "noul", "it = \"event.tool\"", "", own));
+    let version = |template| load_with(&[("f.toml", &text), ("t.txt", template)], &CATALOGUE);
+    let digests = |set: &Set| set.flows().map(|it| it.digest()).collect::<Vec<_>>();
+    let first = version("Tool: {{it}}");
+    for other in [version("Tool: {{it}}"), version("Name: {{it}}"), version("{{unknown}}")] {
+        let reused = first.load_version(other.files.clone(), &CATALOGUE);
+        assert_eq!((digests(&reused), reused.is_valid()), (digests(&other), other.is_valid()));
+    }
+    assert_ne!(digests(&first), digests(&version("Name: {{it}}")));
+}

@@ -93,6 +93,18 @@ fn secrets_are_replaced_and_everyday_text_is_not() {
 }
 
 #[test]
+fn prose_keeps_its_words_and_loses_its_secrets() {
+    let marked = [
+        "the token: header must be lower case.",
+        "send Authorization: Bearer prefix first",
+        "a field password: string",
+        "staging has password: «swordfish» for now",
+        "use token: «abc123» or API_TOKEN=«word»",
+    ];
+    table(&marked.map(|it| (plain(it), expected(it))), |text| mask::prose(text).into_owned());
+}
+
+#[test]
 fn json_is_masked_by_its_keys_too() {
     let other = TOKEN.replace('0', "9");
     let value = json!({

@@ -81,6 +81,7 @@ pub fn command() -> clap::Command {
 }
 
 pub fn run() -> u8 {
+    crate::system::expect_megabytes();
     completions::answer_if_asked();
     let ui = Ui::default();
     let here = |command: &dyn Fn(&Context) -> Result| {

@@ -95,6 +95,9 @@ impl Hook {
             progress.turn_began = self.site.follows_turns().then(SystemTime::now);
             session.clear_deeds();
         }
+        if facts.refuses_brief() {
+            progress.brief.iter_mut().for_each(|brief| brief.text = None);
+        }
         if facts.brief_waits() && !facts.is_aside() {
             session.release(BRIEF_WAITS);
             progress.brief.iter_mut().for_each(|brief| brief.answer = Some(kept(prompt)));

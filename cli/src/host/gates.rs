@@ -142,7 +142,7 @@ impl<'a> Gates<'a> {
 
     fn why_navigator_is_off(&self, flow: &str) -> Option<String> {
         let Some(config) = self.config.get_or_init(|| self.workspace?.navigator()) else {
-            return Some(format!("no {CONFIG} runs here"));
+            return Some(format!("no {CONFIG} runs here; `nav init --navigator` writes one"));
         };
         let Switch { key, is_on, is_interactive, .. } =
             SWITCHES.iter().find(|switch| switch.flows.contains(&flow))?;

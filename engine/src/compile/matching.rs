@@ -150,7 +150,7 @@ impl Compiler<'_> {
             ),
             Syntax::Regex => Case::Regex(self.patterns(case, at, |text| {
                 let regex = Regex::parse(text).map_err(|error| (Code::Schema, error))?;
-                Regex::check_size(text).map(|()| regex).map_err(|error| {
+                regex.check_size(text).map(|()| regex).map_err(|error| {
                     let error = TextError::new(0..text.len(), error.to_string());
                     (Code::Limit, error.hint("repeat less, or write `[A-Za-z0-9_]` for `\\w`"))
                 })

@@ -128,6 +128,18 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
     }
 }
 
+/// Whether `found` is a short word in lower case after a colon. No token is, but a password may be.
+pub(super) fn is_plain_word(text: &str, found: Range<usize>) -> bool {
+    let (before, word) = (&text[..found.start], text[found].trim_end_matches(['.', '?', '!', ':']));
+    let Some(name) = before.trim_end_matches("Bearer ").strip_suffix(": ") else { return false };
+    let is_password =
+        ["password", "passwd", "passphrase", "_pass", "_pwd"].iter().any(|it| ends_with(name, it));
+    match is_password {
+        true => ["str", "string", "String", "text", "required", "optional"].contains(&word),
+        false => word.len() <= 12 && word.bytes().all(|byte| byte.is_ascii_lowercase()),
+    }
+}
+
 /// Most variables that end in `_KEY` hold a short name or a path.
 fn could_be_key(value: &str) -> bool {
     value.len() >= 12 && !value.starts_with(['/', '~', '.']) && !value.contains([' ', '$'])

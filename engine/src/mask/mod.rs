@@ -26,14 +26,29 @@ pub fn text(text: &str) -> Cow<'_, str> {
     start(text, usize::MAX)
 }
 
+/// As [`text`], for sentences, where what follows `token:` is more often a word than a secret.
+pub fn prose(text: &str) -> Cow<'_, str> {
+    let mut secrets = find(text);
+    secrets.retain(|found| !assignments::is_plain_word(text, found.clone()));
+    replace(text, secrets)
+}
+
 /// The first `limit` bytes, masked. Half of a secret may not look like one, so the scan goes on past
 /// the cut for as far as any rule looks ahead.
 fn start(whole: &str, limit: usize) -> Cow<'_, str> {
     let text = prefix(whole, limit);
-    let seen = prefix(whole, limit.saturating_add(assignments::LONGEST_SECRET));
-    let mut secrets = private_keys::find(seen);
-    find_in_words(seen, &mut secrets);
+    let mut secrets = find(prefix(whole, limit.saturating_add(assignments::LONGEST_SECRET)));
     secrets.retain(|secret| secret.start < text.len());
+    replace(text, secrets)
+}
+
+fn find(text: &str) -> Vec<Range<usize>> {
+    let mut secrets = private_keys::find(text);
+    find_in_words(text, &mut secrets);
+    secrets
+}
+
+fn replace(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
     if secrets.is_empty() {
         return Cow::Borrowed(text);
     }

@@ -9,7 +9,7 @@ use regex_automata::meta;
 use regex_automata::nfa::thompson::WhichCaptures;
 use regex_automata::util::syntax;
 use regex_syntax::hir::literal::{ExtractKind, Extractor};
-use regex_syntax::hir::{Hir, HirKind, Look};
+use regex_syntax::hir::{Class, Hir, HirKind, Look};
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::TextError;
@@ -30,6 +30,9 @@ pub(crate) struct RegexError;
 pub(crate) struct Regex {
     /// Every match holds one of these. Empty if that cannot be said of any few.
     pub literals: Vec<Literal<Vec<u8>>>,
+    /// It is sure to compile within the limit, so validation need not try.
+    #[serde(skip)]
+    is_small: bool,
     #[serde(skip)]
     for_ascii: OnceLock<Option<meta::Regex>>,
     #[serde(skip)]
@@ -74,12 +77,13 @@ impl Regex {
                 "`^` and `$` are the ends of the text; write `\\^` and `\\$` for the signs",
             ));
         }
-        let literals = required_literals(&hir);
-        Ok(Self { literals, for_ascii: OnceLock::new(), for_any_text: OnceLock::new() })
+        let (literals, is_small) =
+            (required_literals(&hir), most_bytes(&hir) < MOST_COMPILED_BYTES / 4);
+        Ok(Self { literals, is_small, for_ascii: OnceLock::new(), for_any_text: OnceLock::new() })
     }
 
-    pub fn check_size(pattern: &str) -> Result<(), RegexError> {
-        compile(pattern, true).map(drop).ok_or(RegexError)
+    pub fn check_size(&self, pattern: &str) -> Result<(), RegexError> {
+        (self.is_small || compile(pattern, true).is_some()).then_some(()).ok_or(RegexError)
     }
 
     /// The first match in `text`. `pattern` must be the one that was parsed.
@@ -109,6 +113,21 @@ fn compile(pattern: &str, is_unicode: bool) -> Option<meta::Regex> {
         .onepass(false);
     let syntax = syntax::Config::new().unicode(is_unicode).utf8(is_unicode);
     meta::Builder::new().configure(config).syntax(syntax).build(pattern).ok()
+}
+
+/// A generous bound on the size of its automaton.
+fn most_bytes(hir: &Hir) -> usize {
+    let own = match hir.kind() {
+        HirKind::Literal(literal) => 64 * literal.0.len(),
+        HirKind::Class(Class::Unicode(class)) => 2048 + 400 * class.ranges().len(),
+        _ => 2048,
+    };
+    let copies = match hir.kind() {
+        HirKind::Repetition(repeated) => repeated.max.unwrap_or(repeated.min) as usize + 1,
+        _ => 1,
+    };
+    let parts = hir.kind().subs().iter().map(most_bytes).fold(0, usize::saturating_add);
+    parts.saturating_mul(copies).saturating_add(own)
 }
 
 /// Whether it needs a character of an empty class, or text beyond an end of the text.

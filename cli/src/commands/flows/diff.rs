@@ -167,10 +167,8 @@ impl<'s> Comparison<'s> {
     }
 
     fn with_running(survey: &Survey<'_>, location: Location, saved: &'s Set) -> Result<Self> {
-        let running = match survey.running_files(location)? {
-            files if files == saved.files => saved.clone(),
-            files => Set::load(files, &survey.context.catalogue),
-        };
+        let running =
+            saved.load_version(survey.running_files(location)?, &survey.context.catalogue);
         Ok(Self::new(survey, location, running, saved))
     }
 

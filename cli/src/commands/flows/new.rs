@@ -205,9 +205,9 @@ next = {{ named = ["unsure"] }}
 fn hidden_mention<'a>(patterns: impl Iterator<Item = &'a String>) -> String {
     let programs = patterns.map(|pattern| Pattern::parse(pattern).ok()?.programs());
     let Some(programs) = programs.collect::<Option<Vec<_>>>() else { return ".".to_owned() };
-    let names: BTreeSet<_> =
-        programs.iter().flatten().map(|name| regex_syntax::escape(name)).collect();
-    format!(r"(?i)[$`=\x22\x27][^;&|\n]*\b({})\b", Vec::from_iter(names).join("|"))
+    let spellings = programs.iter().flatten().flat_map(|name| [name.clone(), name.to_uppercase()]);
+    let names: BTreeSet<_> = spellings.map(|name| regex_syntax::escape(&name)).collect();
+    format!(r#"[$`="'][^;&|\n]*\b({})\b"#, Vec::from_iter(names).join("|"))
 }
 
 /// Action text in which a brace is only a brace.

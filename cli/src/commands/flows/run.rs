@@ -37,7 +37,13 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
             .unwrap_or_default(),
     };
     let site = Site::find(host::find_state(), &context.workspace().root, &context.dir);
-    let occasion = Occasion::new(&site, Caller::default(), &context.dir, &flow.trigger, payload);
+    let occasion = Occasion::new(
+        &site,
+        Caller { agent: Some("main".to_owned()), ..Caller::default() },
+        &context.dir,
+        &flow.trigger,
+        payload,
+    );
     let mut dispatch = Dispatch::start(&[flow], &occasion, context.home());
     for run in dispatch.finish_next().unwrap_or_default() {
         let identity = Provider::identity(context.home());

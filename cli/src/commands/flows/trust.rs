@@ -1,6 +1,8 @@
 use nav_engine::Set;
 use nav_engine::diff::Difference;
 use nav_store::git::Repository;
+use nav_store::project;
+use nav_store::sources::navigator::CONFIG;
 use serde::Serialize;
 
 use super::reload;
@@ -112,6 +114,9 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
             )),
         );
     }
+    if workspace.root.join(project::FOLDER).is_dir() && !saved.files.contains_key(CONFIG) {
+        ui.hint("Navigator's workflows are off with no config; `nav init --navigator` adds one");
+    }
 
     let reload = args
         .reload
@@ -192,5 +197,5 @@ pub fn last_approved(survey: &Survey<'_>) -> Set {
     let is_doubted = basis != survey.last_approved();
     let running = || survey.running_files(Location::Workspace).ok().filter(|_| !is_doubted);
     let files = approved.or_else(running);
-    Set::load(files.unwrap_or_default(), &survey.context.catalogue)
+    survey.saved.load_version(files.unwrap_or_default(), &survey.context.catalogue)
 }

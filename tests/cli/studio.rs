@@ -213,6 +213,31 @@ fn an_untrusted_flow_is_edited_but_not_sampled_replayed_or_made_global() {
 }
 
 #[test]
+fn every_action_is_described() {
+    let (_project, studio) = guarded();
+    let overview = studio.ok("overview", json!({}));
+    assert_eq!(overview["meanings"]["start_loop"], "On a prompt: starts a loop");
+    for action in overview["catalogue"]["actions"].as_array().unwrap() {
+        let meaning = &overview["meanings"][action["name"].as_str().unwrap()];
+        assert_ne!(meaning.as_str().unwrap(), "", "{action}");
+    }
+}
+
+#[test]
+fn a_sample_comes_from_the_main_agent() {
+    let (_project, studio) = guarded();
+    let payload = json!({"tool": "bash", "args": {"command": "make deploy"}, "call_id": "c"});
+    for (agent, status) in [("main", "success"), ("plan", "skipped")] {
+        let header = format!(
+            "[flow]\nwhen = 'agent == \"{agent}\"'\ninputs = {{ agent = \"session.agent\" }}"
+        );
+        let draft = studio.edit("[flow]", &header)["draft"].take();
+        let sample = json!({"draft": draft, "payload": payload.to_string()});
+        assert_eq!(studio.ok("sample", sample)["record"]["status"], status);
+    }
+}
+
+#[test]
 fn a_conflict_shows_both_versions_and_loses_neither() {
     let (project, studio) = guarded();
     let mut save = studio.edit("first", "my");

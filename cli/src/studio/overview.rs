@@ -1,5 +1,7 @@
 //! The sets as a whole: what is saved, trusted and running, and the two steps between those.
 
+use std::collections::BTreeMap;
+
 use nav_engine::diff::{Change, Difference, Edit, Impact as Lean};
 use nav_engine::{Catalogue, Diagnostic};
 use serde::{Deserialize, Serialize};
@@ -10,6 +12,7 @@ use crate::error::Result;
 use crate::host::Location;
 use crate::host::provider::Provider;
 use crate::impact::Impact;
+use crate::lsp::meaning;
 use crate::survey::{Survey, digest_of};
 use crate::ui::{Ui, changes, escape_lines};
 
@@ -17,13 +20,17 @@ use crate::ui::{Ui, changes, escape_lines};
 pub struct Overview {
     status: status::Report,
     catalogue: Catalogue,
+    /// What each action does, by name.
+    meanings: BTreeMap<String, &'static str>,
     has_provider: bool,
 }
 
 pub fn overview(Call { context, .. }: &Call<'_>, _: Nothing) -> Answer<Overview> {
+    let actions = context.catalogue.actions.iter();
     Ok(Overview {
         status: status::report(&Survey::take(context)),
         catalogue: context.catalogue.clone(),
+        meanings: actions.map(|it| (it.name.clone(), meaning(&it.name))).collect(),
         has_provider: Provider::configured(context.home()).is_ok(),
     })
 }

@@ -40,7 +40,9 @@ pub fn occasion(context: &Context, trigger: &str, payload: &str) -> Result<Occas
     let payload = serde_json::from_str(payload)
         .map_err(|error| format!("the sample payload is not valid JSON: {error}"))?;
     let site = Site::find(host::find_state(), &context.workspace().root, &context.dir);
-    Ok(Occasion::new(&site, Caller::default(), &context.dir, trigger, payload))
+    // Every live event has an agent, so flows count on one. Flow tests have the same stand-in.
+    let caller = Caller { agent: Some("main".to_owned()), ..Caller::default() };
+    Ok(Occasion::new(&site, caller, &context.dir, trigger, payload))
 }
 
 /// A draft of a workspace flow runs only while the saved set is trusted: it is then the user's own

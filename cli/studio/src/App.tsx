@@ -3,7 +3,7 @@ import { Plus, Workflow } from "lucide-react";
 import { Canvas } from "./canvas/Canvas";
 import { TomlView } from "./code/TomlView";
 import { Inspector } from "./inspector/Inspector";
-import { keyOf } from "./route";
+import { keyOf, readRoute } from "./route";
 import { RunBar } from "./runs/RunBar";
 import { Dialogs } from "./shell/Dialogs";
 import { Header } from "./shell/Header";
@@ -11,7 +11,18 @@ import { Notice } from "./shell/Notice";
 import { Prose } from "./shell/parts";
 import { Sidebar } from "./shell/Sidebar";
 import { TrustBanner } from "./shell/TrustBanner";
+import { rowOf } from "./state/sets";
 import { update, useStudio } from "./state/store";
+import type { Overview } from "./types";
+
+/** For an address that names a flow of which only the reloaded version is left. */
+function whyDeletedRuns(overview: Overview): string | null {
+  const { flow } = readRoute();
+  const row = flow && rowOf(overview, flow);
+  if (row?.saved !== "deleted") return null;
+  const first = row.trusted ? "" : "trust this workspace's flows and ";
+  return `The file of \`${row.name}\` was deleted, but the flow still runs. To stop it, ${first}choose Reload.`;
+}
 
 export function App() {
   const overview = useStudio((it) => it.overview);
@@ -49,7 +60,7 @@ export function App() {
               <p>
                 <Prose
                   text={
-                    trouble ??
+                    (trouble && (whyDeletedRuns(overview) ?? trouble)) ??
                     "A flow listens to one event of a coding agent, and can refuse a call, ask you, or leave a note."
                   }
                 />

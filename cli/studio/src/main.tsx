@@ -10,7 +10,7 @@ import { readRoute, routeTo } from "./route";
 import { hasAnyDraft, open, redo, undo } from "./state/draft";
 import { runSample } from "./state/runs";
 import { catchUp, refresh, save } from "./state/sets";
-import { state, tell, update } from "./state/store";
+import { isUnsaved, state, tell, update } from "./state/store";
 
 async function followRoute() {
   const status = state().overview?.status;
@@ -53,7 +53,10 @@ function onKey(event: KeyboardEvent) {
 addEventListener("hashchange", () => void followRoute());
 addEventListener("focus", () => void catchUp());
 addEventListener("keydown", onKey, { capture: true });
-addEventListener("beforeunload", (event) => hasAnyDraft() && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (hasAnyDraft() || isUnsaved(state()) || document.querySelector("[data-uncommitted]"))
+    event.preventDefault();
+});
 addEventListener("error", (event) => event.error && tell("bad", event.message));
 
 const root = document.getElementById("root");

@@ -147,13 +147,17 @@ export interface Overview {
     workspace: string;
     generation: number;
     trust: "trusted" | "untrusted" | "revoked";
+    digests: { saved: string; running: string | null };
     older: boolean;
+    inherited_from: string | null;
     flows: FlowRow[];
     workflows: FlowRow[];
     damage: string[];
     warnings: string[];
   };
   catalogue: Catalogue;
+  /** What each action does, by name. */
+  meanings: Record<string, string>;
   has_provider: boolean;
 }
 export type Lean = "weakens" | "widens" | "may_weaken" | "behaviour" | "none";

@@ -15,6 +15,18 @@ export function freshName(wanted: string, taken: string[], separator = "_"): str
 export const classes = (...names: (string | false | null | undefined)[]) =>
   names.filter(Boolean).join(" ");
 export const spoken = (word: string) => word.replaceAll("_", " ");
+/** A message from nav, for a place that cannot mark code. */
+export const plain = (message: string) => message.replace(/`([^`\n]+)`/g, "$1");
+/** Whether a message may be given a capital. One that starts with a name may not. */
+export const startsWithWord = (message: string) => /^(?!nav )[a-z]+:? /.test(message);
+
+/** `null` unless all of `text` is one. */
+export function numberIn(text: string, whole = false): number | null {
+  const shape = whole ? /^[+-]?\d+$/ : /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+  const isFit = whole ? Number.isSafeInteger : Number.isFinite;
+  return shape.test(text.trim()) && isFit(Number(text)) ? Number(text) : null;
+}
+
 export const count = (number: number, noun: string) =>
   `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const textOf = (value: unknown) =>

@@ -27,7 +27,12 @@ test("an edit changes only its own lines, and undo takes it back", async ({
   project,
   studio,
 }) => {
-  const stored = `\ufeff${DEPLOYS.replaceAll("\n", "\r\n")}`;
+  const list = '[\n  "npm publish", # CI\n  "make deploy", # production\n]';
+  const commented = DEPLOYS.replace(
+    'deploy = { shell = ["make deploy"] }',
+    `deploy.shell = ${list}`,
+  );
+  const stored = `\ufeff${commented.replaceAll("\n", "\r\n")}`;
   project.guard({ deploys: stored });
   await studio.open("deploys");
   await studio.select("refuse");
@@ -37,10 +42,24 @@ test("an edit changes only its own lines, and undo takes it back", async ({
 
   await studio.field("note").fill("");
   await studio.field("note").pressSequentially("Ask first.");
+  for (const action of ["no_objection", "deny"]) {
+    await studio.menu("Action").selectOption(action);
+    await expect(studio.menu("Action")).toHaveValue(action);
+  }
+  await studio.select("kind");
+  for (const typed of ["xnpm publish\nmake deploy", "x\nnpm publish", "x\nnpm publish\nmake it"]) {
+    const answered = page.waitForResponse("**/api/edit");
+    await studio.field("Patterns, one on each line").fill(typed);
+    await answered;
+  }
   await page.keyboard.press("ControlOrMeta+s");
-  const edited = stored.replace("Use the pipeline.", "Ask first.");
+  const edited = stored
+    .replace("Use the pipeline.", "Ask first.")
+    .replace('"npm', '"x",\r\n  "npm')
+    .replace("make deploy", "make it");
   await expect.poll(() => project.read("deploys")).toBe(edited);
 
+  await studio.select("refuse");
   await studio.click("Remove node");
   await expect(studio.card("refuse")).toBeHidden();
   await studio.click("Undo");

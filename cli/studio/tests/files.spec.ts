@@ -41,7 +41,7 @@ test("a draft saved over a changed file keeps the other version, and needs trust
   await expect(studio.trust).toBeVisible();
 });
 
-test("a draft given up for the file on disk is kept, and one undo away", async ({
+test("a draft given up for the file on disk is kept, and no undo goes behind a read of the file", async ({
   project,
   studio,
 }) => {
@@ -51,9 +51,15 @@ test("a draft given up for the file on disk is kept, and one undo away", async (
   await studio.click("Use the version on disk");
   await expect(studio.card("refuse")).toContainText("Theirs.");
   expect(await kept(studio)).toBe(MINE);
-  await studio.click("Undo");
-  await expect(studio.card("refuse")).toContainText("Mine.");
+  await expect(studio.button("Undo")).toBeDisabled();
   expect(project.read("deploys")).toBe(THEIRS);
+
+  await editNote(studio);
+  await studio.save();
+  project.write("deploys", DEPLOYS);
+  await studio.refocus();
+  await expect(studio.card("refuse")).toContainText("Use the pipeline.");
+  await expect(studio.button("Undo")).toBeDisabled();
 });
 
 test("a draft outlives a refresh, a restart of the server and its own file", async ({
@@ -93,28 +99,37 @@ test("a save keeps trust, unless something else changed too", async ({ project, 
   await expect(studio.trust).toContainText('+name      = "pulled"');
   await studio.click("Run sample");
   await expect(studio.notice).toContainText("not trusted, so it cannot run");
+  await expect(studio.notice.locator("p")).not.toHaveClass(/sentence/);
   await studio.click("Reload");
   await expect(studio.notice).not.toContainText("cannot run");
   expect(project.hook("make deploy").reason).toContain("Mine.");
 });
 
 test("the banner shows the diff and its impact, and trusts only what it showed", async ({
-  page,
   project,
   studio,
 }) => {
   expect(project.hook("make deploy").decision).toBe("deny");
   project.write("deploys", DEPLOYS.replace("make deploy", "make nothing"));
-  await page.reload();
+  await studio.click("Run sample");
+  await expect(studio.trust).toContainText("The last reloaded versions still run.");
   await expect(studio.trust).toContainText(/weaken/);
   await expect(studio.trust).toContainText('-deploy = { shell = ["make deploy"] }');
   await expect(studio.trust).toContainText("would pass");
 
-  project.write("deploys", DEPLOYS.replace("make deploy", "make release"));
+  project.write("deploys", DEPLOYS.replace("make deploy", "make other"));
   await studio.click("Trust this workspace's flows");
   await expect(studio.notice).toContainText("changed while you were reading");
+  await expect(studio.trust).toContainText("make other");
+  await studio.click("I have read the new changes");
+
+  project.write("deploys", DEPLOYS.replace("make deploy", "make release"));
+  await studio.refocus();
+  await expect(studio.trust).toContainText("The flows changed while you were reading");
+  await expect(studio.button("Trust this workspace's flows")).toBeDisabled();
   await expect(studio.trust).toContainText("make release");
   await expect(studio.card("kind")).toContainText("make release");
+  await studio.click("I have read the new changes");
   await studio.click("Trust this workspace's flows");
   await expect(studio.standing).toHaveText("saved · not reloaded");
   expect(project.hook("make release").decision).toBe("none");
@@ -126,6 +141,9 @@ test("a flow is disabled, renamed, duplicated and deleted", async ({ page, proje
   const title = page.getByRole("heading", { level: 1 });
   const submit = (verb: string) => studio.dialog.getByRole("button", { name: verb }).click();
   await page.getByRole("switch", { name: "Enabled" }).click();
+  await studio.click("Rename");
+  await expect(studio.notice).toContainText("Save or discard your draft");
+  await expect(studio.dialog).toBeHidden();
   await studio.save();
   await studio.click("Reload");
   await expect(studio.standing).toHaveText("disabled");
@@ -150,6 +168,9 @@ test("a flow is disabled, renamed, duplicated and deleted", async ({ page, proje
   expect(await kept(studio)).toBe(text);
   expect(existsSync(copy)).toBe(false);
   await expect(studio.trust).toBeHidden();
+
+  await page.getByRole("link", { name: "deleted · still runs" }).click();
+  await expect(page.getByRole("main")).toContainText("To stop it, choose Reload.");
 });
 
 test("a built-in flow that is off here says why", async ({ page, studio }) => {
@@ -165,7 +186,8 @@ test("a built-in flow is read-only, and its copy is not", async ({ page, studio 
   await expect(studio.canvas).toContainText("a built-in flow is read-only");
   await expect(studio.button("Save")).toBeDisabled();
   await studio.click("Copy to edit");
-  await studio.dialog.getByRole("button", { name: "Duplicate" }).click();
+  await expect(studio.dialog).toHaveAccessibleName("Copy protect-nav to edit");
+  await studio.click("Copy");
   await expect(page).toHaveURL(/flow=protect-nav-copy&loc=global/);
   await expect(studio.button("Add node")).toBeEnabled();
 });

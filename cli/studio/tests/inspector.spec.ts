@@ -41,6 +41,10 @@ test("every type of node, the constants, the budget and the fallbacks can be edi
     await studio.field(field).press("Enter");
   };
   await select("effect");
+  expect(await studio.warnsOnLeaving()).toBe(false);
+  await studio.field("Id").fill("half");
+  expect(await studio.warnsOnLeaving()).toBe(true);
+  await studio.field("Id").fill("effect");
   await rename("Name of option network", "remote");
   await expect(studio.wire("effect", "remote", "docs_host")).toBeAttached();
   await select("asked_for");
@@ -54,11 +58,25 @@ test("every type of node, the constants, the budget and the fallbacks can be edi
   await select("overreach");
   await studio.field("Value of least").fill("0.5");
   await select("ask");
+  await studio.menu("Action").selectOption("no_objection");
+  await studio.field("Label").fill("Stop");
+  await expect(studio.card("ask")).toContainText("Stop");
   await studio.menu("Action").selectOption("deny");
+  await expect(studio.field("note")).toHaveValue("This looks like {effect}.");
 
   await studio.click("Flow settings");
+  await studio.field("Budget in ms").fill("");
+  await studio.field("Budget in ms").pressSequentially("1,500");
+  await select("ask");
+  await studio.click("Save");
+  await expect(studio.notice).toContainText("Budget in ms is not a valid number");
+  await expect(studio.field("Budget in ms")).toHaveValue("1,500");
+  await expect(studio.inspector).toContainText("Type a whole number");
+  await expect(studio.card("trigger")).toContainText("blocks 2000 ms");
+  expect(project.read("guard-mutations")).toBe(MUTATIONS);
   await studio.field("Budget in ms").fill("9000");
-  await expect(studio.card("trigger")).toContainText("2000");
+  await expect(studio.card("trigger")).toContainText("blocks 9000 ms");
+  await expect(studio.card("trigger").locator(".error")).toContainText("2000");
   await studio.field("Budget in ms").fill("500");
   await studio.field("Value of SURE").fill("1");
   await rename("Name of constant SURE", "CERTAIN");
@@ -96,6 +114,8 @@ test("triggers and actions are those of the catalogue", async ({ page, project, 
     await studio.click("Add node");
     const offered = page.getByRole("group", { name: "Act", exact: true }).getByRole("menuitem");
     await expect(offered).toHaveText(allowed_actions.map((action) => new RegExp(`^${action} `)));
+    if (allowed_actions.includes("start_loop"))
+      await expect(offered.filter({ hasText: "start_loop" })).toContainText("starts a loop");
     await expect(page.getByRole("menu")).toBeInViewport({ ratio: 1 });
     await page.keyboard.press("Escape");
   }

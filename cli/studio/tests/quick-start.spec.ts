@@ -119,6 +119,9 @@ test("a guard built with the mouse alone is enforced by the hook", async ({
   await leadTo("match", "trigger", "event", 0);
   await leadTo("deny", "match", "force_push", -40);
   await leadTo("ask_captain", "match", "unknown", 90);
+  await studio.save();
+  for (const id of ["trigger", "match", "deny", "ask_captain"])
+    expect(project.read("new-flow")).toContain(`\n${id} = { x = `);
   await studio.click("Auto layout");
   await studio.save();
   expect(project.hook("git push --force").decision).toBe("none");

@@ -48,11 +48,25 @@ test("with no provider the answers are typed, and called invented", async ({
   await studio.click("Run sample");
   await expect(studio.notice).toContainText("reaches effect; type its answer");
   await studio.menu("Answer of effect").selectOption("local_change");
+  await page.getByLabel("Answer of asked_for").pressSequentially("0,1");
+  await expect(page.getByText("Type a number")).toBeVisible();
   await page.getByLabel("Answer of asked_for").fill("0.2");
   await studio.click("Run sample");
   await expect(studio.result).toContainText(/are invented.*proposes deny, log · not applied/);
   await expect(studio.card("asked_for").locator(".value")).toHaveText("0.2");
   await expect(studio.card("reach").locator(".card")).toHaveClass(/not_reached/);
+
+  await studio.select("overreach");
+  await studio.click("event.url");
+  await studio.field("Value of least").fill('if(url == "x", 0.9, 0.6)');
+  await studio.click("Run sample");
+  await expect(studio.result).toContainText("failed");
+  await studio.click("View run");
+  await expect(studio.card("overreach").locator(".value")).toHaveText(/^[^`]+$/);
+  await expect(page.getByRole("group", { name: "Record" })).toHaveText(/^[^`]+failure[^`]+$/);
+  await studio.click("Discard");
+  await studio.click("Reload");
+  await expect(studio.notice.locator(".caution")).toContainText("will fail");
 
   await studio.setPayload("{ not json");
   await studio.click("Run sample");

@@ -41,8 +41,18 @@ function onSelectionChange({ nodes }: { nodes: CardNode[] }) {
 }
 
 export function Canvas() {
-  const { cards, nodes, edges, boxes, onNodesChange, onEdgesChange, move, expect, hasLayout } =
-    useGraph();
+  const {
+    cards,
+    nodes,
+    edges,
+    boxes,
+    onNodesChange,
+    onEdgesChange,
+    move,
+    pins,
+    expect,
+    hasLayout,
+  } = useGraph();
   const flow = useReactFlow<CardNode, Wire>();
   const frame = useRef<HTMLElement>(null);
   const isLocked = useLocked();
@@ -95,7 +105,9 @@ export function Canvas() {
     );
     expect(freshName(kind, [...cards.keys()]), at);
     setMenu(null);
-    if (await edit({ op: "add_node", kind, at: hasLayout ? at : undefined, from: menu?.from })) {
+    const added: Edit = { op: "add_node", kind, from: menu?.from };
+    // A flow stays with the automatic layout until the user chooses a place.
+    if (await edit(hasLayout || menu?.drop ? [...pins(), { ...added, at }] : added)) {
       const id = state().doc?.drawn?.definition.nodes.at(-1)?.id ?? TRIGGER;
       update({ selected: id });
       requestAnimationFrame(() => focusCard(id));

@@ -1,7 +1,7 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
 import { memo, useEffect, useRef } from "react";
 import { Prose } from "../shell/parts";
-import { classes } from "../util";
+import { classes, plain } from "../util";
 import type { CardNode } from "./graph";
 import { lookOf } from "./looks";
 
@@ -62,14 +62,14 @@ function CardFace({ id, data, isConnectable }: NodeProps<CardNode>) {
         </div>
       ))}
       {errors[0] !== undefined && (
-        <p className="tag error" title={errors.join("\n")}>
+        <p className="tag error" title={plain(errors.join("\n"))}>
           <Prose text={errors[0]} />
           {errors.length > 1 && ` (+${errors.length - 1})`}
         </p>
       )}
       {run?.value && (
-        <p className="tag value" title={run.value}>
-          {run.value}
+        <p className="tag value" title={run.isMessage ? plain(run.value) : run.value}>
+          {run.isMessage ? <Prose text={run.value} /> : run.value}
         </p>
       )}
     </div>

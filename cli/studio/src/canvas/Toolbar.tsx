@@ -11,7 +11,7 @@ import {
   ZoomOut,
 } from "lucide-react";
 import { Select } from "../inspector/fields";
-import { IconButton } from "../shell/parts";
+import { IconButton, Prose } from "../shell/parts";
 import { redo, undo } from "../state/draft";
 import { lockOf, TRIGGER, update, useStudio } from "../state/store";
 import { count } from "../util";
@@ -63,7 +63,10 @@ export function Toolbar({ camera, findable, onAdd, onLayout }: Props) {
         </div>
         {lock && (
           <span className="pill caution" role="note">
-            <Lock /> Canvas locked: {lock}
+            <Lock />{" "}
+            <span>
+              Canvas locked: <Prose text={lock} />
+            </span>
           </span>
         )}
         {errors.length > 0 && (

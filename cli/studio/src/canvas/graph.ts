@@ -1,7 +1,7 @@
 // Turns a view of the draft, and a run, into cards and wires.
 
 import type { Edge, Node } from "@xyflow/react";
-import { valueOf } from "../runs/describe";
+import { isMessage, valueOf } from "../runs/describe";
 import { type Doc, type ShownRun, TRIGGER } from "../state/store";
 import type { FlowNode, NodeKind, Port } from "../types";
 import { classes, own, spoken, textOf } from "../util";
@@ -18,7 +18,7 @@ export type CardData = {
   summary: string;
   ports: { name: string; note: string; targets: string[] }[];
   errors: string[];
-  run: { status: string; port: string | null; value: string } | null;
+  run: { status: string; port: string | null; value: string; isMessage?: boolean } | null;
 };
 export type CardNode = Node<CardData, "card">;
 export type Wire = Edge<{ from: Port }>;
@@ -77,6 +77,7 @@ function runOf(id: string, run: ShownRun | null): CardData["run"] {
     status: node?.status ?? "not_reached",
     port: node?.port ?? null,
     value: node ? valueOf(node, record) : "",
+    isMessage: node && isMessage(node),
   };
 }
 

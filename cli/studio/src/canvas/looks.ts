@@ -15,7 +15,7 @@ import {
   Zap,
 } from "lucide-react";
 import { state } from "../state/store";
-import { own } from "../util";
+import { own, plain } from "../util";
 
 export interface Look {
   icon: LucideIcon;
@@ -42,9 +42,8 @@ const LOOKS: Record<string, Look> = {
 
 /** Any other action is described by what the catalogue says of it. */
 function plainLook(name: string): Look {
-  const action = state().overview?.catalogue.actions.find((action) => action.name === name);
-  const params = action?.params.map((param) => param.name).join(" and ") || "no parameter";
-  return { icon: Play, hue: "slate", does: action ? `Takes ${params}` : "Not in the catalogue" };
+  const meaning = own(state().overview?.meanings ?? {}, name);
+  return { icon: Play, hue: "slate", does: plain(meaning ?? "Not in the catalogue") };
 }
 
 export const lookOf = (name: string): Look => own(LOOKS, name) ?? plainLook(name);

@@ -92,6 +92,12 @@ export function useGraph() {
     return edit([...strays, ...moved].map(([id, at]): Edit => ({ op: "place", id, at })));
   }
 
+  /** Writes the places that the file lacks, which a new card would otherwise change on reopening. */
+  const pins = () =>
+    [...placed.current]
+      .filter(([id]) => !Object.hasOwn(written ?? {}, id))
+      .map(([id, at]): Edit => ({ op: "place", id, at }));
+
   /** Says where a card goes that is about to be added. */
   const expect = (id: string, at: Point) => unwritten.current.set(id, at);
 
@@ -103,6 +109,7 @@ export function useGraph() {
     onNodesChange,
     onEdgesChange,
     move,
+    pins,
     expect,
     hasLayout: Object.keys(written ?? {}).length > 0,
   };

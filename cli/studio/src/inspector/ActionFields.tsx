@@ -1,7 +1,8 @@
+import { keyOf } from "../route";
 import { Switch } from "../shell/parts";
 import { edit, set } from "../state/draft";
-import { useStudio } from "../state/store";
-import type { Call, Path } from "../types";
+import { state, useStudio } from "../state/store";
+import type { Call, Edit, Literal, Path } from "../types";
 import { own } from "../util";
 import { Errors, Field, NumberText, Select, Text } from "./fields";
 
@@ -16,6 +17,29 @@ export const useAllowedActions = () =>
   );
 
 export const setAction = (path: Path, action: string) => edit({ op: "set_action", path, action });
+
+/** By flow and path, the parameters that an action had before it was changed to another. */
+const setAside = new Map<string, Call["params"]>();
+
+/** What one change of action drops, a later one brings back. */
+function changeAction(path: Path, call: Call, action: string) {
+  const { doc, overview } = state();
+  if (!doc) return;
+  const key = [keyOf(doc.flow), ...path].join(".");
+  const known = { ...setAside.get(key), ...call.params };
+  setAside.set(key, known);
+  const wanted = overview?.catalogue.actions.find(({ name }) => name === action)?.params ?? [];
+  // The server hands a lone text on, whatever its parameter is called.
+  const isHandedOn = wanted.length === 1 && Object.keys(call.params).length === 1;
+  const restored = wanted.flatMap(({ name }): Edit[] => {
+    const param = isHandedOn ? undefined : own(known, name);
+    if (!param) return [];
+    const value =
+      "Ref" in param ? { ref: param.Ref } : (Object.values(param.Literal)[0] as Literal);
+    return [{ op: "set", path: [...path, "params", name], value }];
+  });
+  return edit([{ op: "set_action", path, action }, ...restored], [...path, "action"].join("."));
+}
 
 /** An action and its parameters, in a node or a fallback. */
 export function ActionFields({
@@ -38,7 +62,7 @@ export function ActionFields({
           label="Action"
           value={call.action}
           options={actions}
-          onChange={(action) => setAction(path, action)}
+          onChange={(action) => changeAction(path, call, action)}
         />
       </Field>
       {offered?.params.map(({ name, value_type }) => {
@@ -69,6 +93,8 @@ export function ActionFields({
                 ) : (
                   <NumberText
                     label={name}
+                    path={at}
+                    whole={value_type === "integer"}
                     value={Number(value)}
                     onChange={(number) => set(at, number)}
                   />

@@ -85,6 +85,7 @@ export function Budget({ definition: { flow } }: Props) {
         <Field label={`Budget in ms, up to ${catalogue?.limits.blocking_budget_ms}`}>
           <NumberText
             label="Budget in ms"
+            path={budget}
             whole
             value={flow.budget_ms}
             onChange={(ms) => set(budget, ms)}
@@ -132,6 +133,7 @@ export function Constants({ definition: { constants } }: Props) {
             {typeof value === "number" && (
               <NumberText
                 label={label}
+                path={["constants", name]}
                 whole={type === "Integer"}
                 value={value}
                 onChange={change}

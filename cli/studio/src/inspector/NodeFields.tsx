@@ -173,6 +173,7 @@ export function DecisionFields({
             {Noul.threshold.Number !== undefined && (
               <NumberText
                 label="Threshold"
+                path={threshold}
                 value={Noul.threshold.Number}
                 onChange={(number) => set(threshold, number)}
               />

@@ -1,12 +1,12 @@
 // The controls of the inspector. Each shows the draft's value, except while it is being typed in.
 
 import { Plus, X } from "lucide-react";
-import { type ReactNode, useId, useRef, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { IconButton, Prose } from "../shell/parts";
 import { edit, rename, set } from "../state/draft";
-import { inTurn, useStudio } from "../state/store";
+import { forgetMistyped, inTurn, state, update, useStudio } from "../state/store";
 import type { Path } from "../types";
-import { classes } from "../util";
+import { classes, numberIn, own } from "../util";
 
 /** The errors at `path`, and with `deep` those below it. */
 export function Errors({ path, deep }: { path: Path; deep?: boolean }) {
@@ -80,6 +80,7 @@ interface TextProps {
   multiline?: boolean;
   prose?: boolean;
   placeholder?: string;
+  invalid?: boolean;
 }
 
 export function Text({
@@ -90,6 +91,7 @@ export function Text({
   multiline,
   prose,
   placeholder,
+  invalid,
 }: TextProps) {
   const [typed, setTyped] = useState<string | null>(null);
   const pending = useRef<string | null>(null);
@@ -101,6 +103,9 @@ export function Text({
   }
   const shared = {
     "aria-label": label,
+    "aria-invalid": invalid,
+    // The page warns before it is left with this.
+    "data-uncommitted": (whenDone && typed !== null && typed !== value) || undefined,
     className: classes(!prose && "mono"),
     spellCheck: prose ?? false,
     placeholder,
@@ -132,20 +137,54 @@ export function TextField({
   );
 }
 
-/** What is not a number yet is not sent. */
+export function NotANumber({ whole }: { whole?: boolean }) {
+  return (
+    <span className="mistake" role="alert">
+      {whole ? "Type a whole number, such as 1500." : "Type a number, such as 0.75."}
+    </span>
+  );
+}
+
+/** Text that is no number stays in the field, and blocks Save until it is mended. */
 export function NumberText(props: {
   label: string;
+  path: Path;
   value: number | null;
   whole?: boolean;
   onChange: (value: number) => unknown;
 }) {
-  const isFit = props.whole ? Number.isSafeInteger : Number.isFinite;
+  const { label, value, whole, onChange } = props;
+  const key = props.path.join(".");
+  const mistyped = useStudio((it) => own(it.mistyped, key));
+  const before = useRef(value);
+  useEffect(() => {
+    const card = state().selected;
+    return () => {
+      // The error outlasts a look at something else, but not the field itself.
+      if (state().selected === card && !state().showsToml) forgetMistyped((path) => path === key);
+    };
+  }, [key, whole]);
+
+  function change(text: string) {
+    const number = numberIn(text, whole);
+    if (number !== null) {
+      forgetMistyped((path) => path === key);
+      return onChange(number);
+    }
+    update((it) => ({ mistyped: { ...it.mistyped, [key]: { text, label, card: it.selected } } }));
+    // The `0` of `0,8` has reached the draft already.
+    return before.current !== null && onChange(before.current);
+  }
   return (
-    <Text
-      label={props.label}
-      value={String(props.value ?? "")}
-      onChange={(text) => text.trim() !== "" && isFit(Number(text)) && props.onChange(Number(text))}
-    />
+    <span className="number" onFocus={() => (before.current = value)}>
+      <Text
+        label={label}
+        value={mistyped?.text ?? String(value ?? "")}
+        invalid={mistyped !== undefined}
+        onChange={change}
+      />
+      {mistyped && <NotANumber whole={whole} />}
+    </span>
   );
 }
 

@@ -1,7 +1,8 @@
+import { Prose } from "../shell/parts";
 import { setPayload } from "../state/runs";
 import { update, useStudio } from "../state/store";
 import { spoken, textOf } from "../util";
-import { proposalText, timeOf, valueOf } from "./describe";
+import { isMessage, proposalText, timeOf, valueOf } from "./describe";
 
 export function RunDetails() {
   const record = useStudio((it) => it.run?.record);
@@ -11,7 +12,7 @@ export function RunDetails() {
     ({ action, status, message }) =>
       `${action}: ${spoken(status)}${message ? ` (${message})` : ""}`,
   );
-  const facts = [
+  const facts: [string, string][] = [
     ["Status", record.failure ? `failure: ${record.failure.message}` : record.status],
     ["Mode", `${record.mode}, ${timeOf(record.started_at)}`],
     ["Proposed", record.actions.map(proposalText).join("\n") || "nothing"],
@@ -41,7 +42,7 @@ export function RunDetails() {
             .map(([name, text]) => (
               <div key={name}>
                 <dt>{name}</dt>
-                <dd>{text}</dd>
+                <dd>{name === "Proposed" ? text : <Prose text={text} />}</dd>
               </div>
             ))}
         </dl>
@@ -52,7 +53,10 @@ export function RunDetails() {
           .filter((node) => node.status !== "not_reached")
           .map((node) => (
             <div key={node.id} className="step">
-              <code>{node.id}</code> → {node.port ?? "failed"} <span>{valueOf(node, record)}</span>
+              <code>{node.id}</code> → {node.port ?? "failed"}{" "}
+              <span>
+                {isMessage(node) ? <Prose text={valueOf(node, record)} /> : valueOf(node, record)}
+              </span>
               {node.evidence?.pattern && <small>pattern {node.evidence.pattern}</small>}
               {Object.entries(node.selected_inputs ?? {}).map(([alias, { captured }]) => (
                 <small key={alias}>

@@ -1,12 +1,12 @@
 import { json } from "@codemirror/legacy-modes/mode/javascript";
 import { FlaskConical } from "lucide-react";
 import { CodeEditor } from "../code/CodeEditor";
-import { Select } from "../inspector/fields";
+import { NotANumber, Select } from "../inspector/fields";
 import { Switch } from "../shell/parts";
 import { isInventing, payloadOf, setPayload } from "../state/runs";
 import { update, useStudio } from "../state/store";
 import type { Decision } from "../types";
-import { own } from "../util";
+import { numberIn, own } from "../util";
 
 export function Sample() {
   const payload = useStudio(payloadOf);
@@ -68,16 +68,18 @@ function Answer({ id, decision: { asks, instructions } }: { id: string; decision
     <label title={instructions}>
       <code>{id}</code>
       {asks.Noul ? (
-        <input
-          type="number"
-          aria-label={label}
-          min={0}
-          max={1}
-          step={0.05}
-          placeholder="Probability of yes, 0 to 1"
-          defaultValue={answer}
-          onChange={({ target }) => give(target.value && target.valueAsNumber)}
-        />
+        <span className="number">
+          <input
+            type="text"
+            inputMode="decimal"
+            aria-label={label}
+            aria-invalid={typeof answer === "string"}
+            placeholder="Probability of yes, 0 to 1"
+            defaultValue={answer}
+            onChange={({ target }) => give(numberIn(target.value) ?? target.value)}
+          />
+          {typeof answer === "string" && <NotANumber />}
+        </span>
       ) : (
         <Select
           label={label}

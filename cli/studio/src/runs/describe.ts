@@ -8,6 +8,9 @@ const paramsOf = (proposal: Proposal) => Object.values(proposal.params).map(text
 export const proposalText = (proposal: Proposal) =>
   [proposal.action, paramsOf(proposal)].filter(Boolean).join(": ");
 
+/** Whether `valueOf` is a message from nav. In the user's text, a backtick is only a backtick. */
+export const isMessage = ({ error, evidence }: NodeRecord) => Boolean(error ?? evidence?.reason);
+
 /** What a node found or proposed. */
 export function valueOf(
   { id, error, answer, evidence, variables, port }: NodeRecord,

@@ -3,9 +3,9 @@ import { call, messageOf } from "../api";
 import { routeTo } from "../route";
 import { forgetDraft } from "../state/draft";
 import { refresh } from "../state/sets";
-import { type Doc, tell, update, useStudio } from "../state/store";
+import { type Doc, inTurn, tell, update, useStudio } from "../state/store";
 import type { FlowId, Loc, Overview } from "../types";
-import { freshName } from "../util";
+import { classes, freshName, startsWithWord } from "../util";
 import { ConflictDialog } from "./ConflictDialog";
 import { Modal, Prose } from "./parts";
 import { PLACES } from "./Sidebar";
@@ -45,6 +45,8 @@ function Form(props: {
     } catch (error) {
       setError(messageOf(error));
       setBusy(false);
+      // A refusal may point to the trust banner.
+      void inTurn(refresh);
     }
   }
   return (
@@ -57,7 +59,7 @@ function Form(props: {
       >
         {props.children}
         {error && (
-          <p className="mistake" role="alert">
+          <p className={classes("mistake", startsWithWord(error) && "sentence")} role="alert">
             <Prose text={error} />
           </p>
         )}
@@ -153,18 +155,17 @@ function NewName({ overview, doc, copies }: { overview: Overview; doc: Doc; copi
     name: copies ? unusedName(overview, `${doc.flow.name}-copy`) : doc.flow.name,
   });
   async function submit() {
-    if (doc.text !== doc.saved) throw new Error("save or discard your draft first");
     const from = { flow: doc.flow, revision: doc.revision };
     await (copies ? call("copy", { from, to }) : call("rename", { from, name: to.name }));
     return to;
   }
-  const verb = copies ? "Duplicate" : "Rename";
+  const isBuiltIn = doc.flow.loc === "builtin";
+  const verb = isBuiltIn ? "Copy" : copies ? "Duplicate" : "Rename";
+  const title = `${verb} ${doc.flow.name}${isBuiltIn ? " to edit" : ""}`;
   return (
-    <Form overview={overview} title={`${verb} ${doc.flow.name}`} verb={verb} submit={submit}>
+    <Form overview={overview} title={title} verb={verb} submit={submit}>
       <Destination flow={to} movable={copies} onChange={setTo} />
-      {doc.flow.loc === "builtin" && (
-        <p>A copy with the same name takes the place of the built-in flow.</p>
-      )}
+      {isBuiltIn && <p>A copy with the same name takes the place of the built-in flow.</p>}
     </Form>
   );
 }

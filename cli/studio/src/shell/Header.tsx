@@ -1,27 +1,39 @@
 import { CodeXml, Copy, Pencil, RefreshCw, Trash2 } from "lucide-react";
 import { discard, set } from "../state/draft";
 import { reload, rowOf, save, standingOf } from "../state/sets";
-import { type Doc, lockOf, update, useStudio } from "../state/store";
+import {
+  type Doc,
+  inTurn,
+  isUnsaved,
+  lockOf,
+  state,
+  tell,
+  update,
+  useStudio,
+} from "../state/store";
 import type { Overview } from "../types";
+import { plain } from "../util";
 import { IconButton, Prose, Switch } from "./parts";
 
 export function Header({ overview }: { overview: Overview }) {
   const { status } = overview;
   const doc = useStudio((it) => it.doc);
   const showsToml = useStudio((it) => it.showsToml);
-  const isEdited = doc !== null && doc.text !== doc.saved;
+  const isEdited = useStudio(isUnsaved);
   const row = doc && rowOf(overview, doc.flow);
-  const [tone, standing] = isEdited || !row ? ["accent", "unsaved"] : standingOf(row);
+  const [tone, standing] = isEdited || !row ? ["accent", "unsaved"] : standingOf(row, status);
   const awaitsReload = [...status.flows, ...status.workflows].some(
     (row) => row.trusted && row.running !== "saved",
   );
-  const about = doc ? (doc.path ?? row?.off ?? doc.readOnly) : status.workspace;
+  const where = doc ? (doc.path ?? row?.off ?? doc.readOnly ?? "") : status.workspace;
+  const runsEarlier = row?.running === "earlier" && !row.shadowed_by && !status.older;
+  const about = runsEarlier ? `An earlier version runs · ${where}` : where;
   return (
     <header className="header">
       <div className="names">
         <h1>{doc?.flow.name ?? "Flows"}</h1>
-        <small title={about ?? undefined}>
-          <Prose text={about ?? ""} />
+        <small title={plain(about)}>
+          <Prose text={about} />
         </small>
       </div>
       {doc && (
@@ -63,6 +75,14 @@ export function Header({ overview }: { overview: Overview }) {
   );
 }
 
+/** Both act on the saved file, which would leave a draft behind. */
+const askForName = (dialog: "rename" | "duplicate") =>
+  inTurn(async () =>
+    isUnsaved(state())
+      ? tell("caution", `Save or discard your draft before you ${dialog} this flow.`)
+      : update({ dialog }),
+  );
+
 function FileActions({ doc }: { doc: Doc }) {
   if (doc.flow.loc === "builtin") {
     return (
@@ -81,8 +101,8 @@ function FileActions({ doc }: { doc: Doc }) {
       />
       <span className="rule" />
       <span className="group">
-        <IconButton icon={Pencil} label="Rename" onClick={() => update({ dialog: "rename" })} />
-        <IconButton icon={Copy} label="Duplicate" onClick={() => update({ dialog: "duplicate" })} />
+        <IconButton icon={Pencil} label="Rename" onClick={() => void askForName("rename")} />
+        <IconButton icon={Copy} label="Duplicate" onClick={() => void askForName("duplicate")} />
         <IconButton icon={Trash2} label="Delete" onClick={() => update({ dialog: "delete" })} />
       </span>
     </>

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { update, useStudio } from "../state/store";
+import { classes, startsWithWord } from "../util";
 import { IconButton, Prose } from "./parts";
 
 export function Notice() {
@@ -8,7 +9,13 @@ export function Notice() {
     <div className="notices" role="status" aria-label="Messages">
       {notice && (
         <div className={`notice ${notice.tone}`}>
-          <p className={notice.text.includes(" | ") ? "mono" : undefined} tabIndex={0}>
+          <p
+            className={classes(
+              notice.text.includes(" | ") && "mono",
+              startsWithWord(notice.text) && "sentence",
+            )}
+            tabIndex={0}
+          >
             <Prose text={notice.text} />
           </p>
           <IconButton icon={X} label="Dismiss" onClick={() => update({ notice: null })} />

@@ -4,7 +4,7 @@ import { hasDraft } from "../state/draft";
 import { standingOf } from "../state/sets";
 import { update, useStudio } from "../state/store";
 import type { FlowRow, Loc, Overview } from "../types";
-import { count } from "../util";
+import { count, plain } from "../util";
 import { Prose } from "./parts";
 
 export const PLACES: [Loc, string][] = [
@@ -19,7 +19,7 @@ export function Sidebar({ overview: { status } }: { overview: Overview }) {
   const list = (rows: FlowRow[]) => (
     <ul>
       {rows.map((row) => (
-        <Row key={row.name} row={row} workspace={status.workspace} />
+        <Row key={row.name} row={row} status={status} />
       ))}
     </ul>
   );
@@ -76,17 +76,17 @@ export function Sidebar({ overview: { status } }: { overview: Overview }) {
   );
 }
 
-function Row({ row, workspace }: { row: FlowRow; workspace: string }) {
+function Row({ row, status }: { row: FlowRow; status: Overview["status"] }) {
   const flow = { loc: row.location, name: row.name };
   const isOpen = useStudio((it) => it.doc !== null && keyOf(it.doc.flow) === keyOf(flow));
   const isEdited = useStudio((it) => (isOpen ? it.doc?.text !== it.doc?.saved : hasDraft(flow)));
-  const [tone, standing] = standingOf(row);
+  const [tone, standing] = standingOf(row, status);
   return (
     <li>
       <a
-        href={row.saved === "deleted" ? undefined : routeTo(workspace, flow)}
+        href={routeTo(status.workspace, flow)}
         aria-current={isOpen ? "page" : undefined}
-        title={row.off ?? standing}
+        title={plain(row.off ?? standing)}
       >
         <span className={`dot ${tone}`} />
         <span className="name">{row.name}</span>

@@ -3,7 +3,7 @@
 import { call, messageOf, Problem } from "../api";
 import { keyOf } from "../route";
 import type { Edit, FlowId, Literal, Path, View } from "../types";
-import { type Doc, inTurn, lockOf, state, update } from "./store";
+import { type Doc, forgetMistyped, inTurn, lockOf, state, TRIGGER, update } from "./store";
 
 const UNDO_STEPS = 200;
 /** Changes to one field that follow each other within this time are undone together. */
@@ -66,6 +66,8 @@ async function load(flow: FlowId): Promise<Doc> {
 export const open = (flow: FlowId | null) =>
   inTurn(async () => {
     const blank = { selected: null, run: null, answers: {}, conflict: null, trouble: null };
+    update({ mistyped: {} });
+    streak = null;
     try {
       const doc = flow && (await load(flow));
       update({ ...blank, doc, ...(doc && !doc.drawn && { showsToml: true }) });
@@ -74,17 +76,26 @@ export const open = (flow: FlowId | null) =>
     }
   });
 
-/** Shows the file as it is now. The text before it is one undo away. */
+/** Shows the file as it is now. An undo past this would be saved over it with no conflict. */
 export async function followDisk() {
   const { doc } = state();
   if (!doc) return;
   const { text, revision, view } = await call("open", doc.flow);
   if (revision === doc.revision && text === doc.text) return;
-  if (state().doc?.text === doc.text)
-    advance(text, { saved: text, revision, ...viewed(text, view) });
+  if (state().doc?.text !== doc.text) return;
+  lastChange = { field: "", at: 0 };
+  streak = null;
+  update({ mistyped: {} });
+  changeDoc({ text, saved: text, revision, ...viewed(text, view), past: [], future: [] });
 }
 
 let lastChange = { field: "", at: 0 };
+
+/**
+ * The changes to one field that have followed each other. Each is made on the text `from` before the
+ * first, so that what the field held on the way, such as half a line or nothing, costs no comment.
+ */
+let streak: { field: string; from: string; to: string; revision: string } | null = null;
 
 function advance(text: string, rest: Partial<Doc>, field = "") {
   const { doc } = state();
@@ -105,6 +116,7 @@ const check = () =>
   });
 
 export function typeToml(text: string) {
+  update({ mistyped: {} });
   advance(text, {}, "toml");
   void check();
 }
@@ -115,6 +127,7 @@ function travel(from: "past" | "future", to: "past" | "future") {
     const text = doc?.[from].at(-1);
     if (!doc || text === undefined) return;
     lastChange = { field: "", at: 0 };
+    update({ mistyped: {} });
     changeDoc({ text, [from]: doc[from].slice(0, -1), [to]: [...doc[to], doc.text] });
   });
   void check();
@@ -126,7 +139,7 @@ export const discard = () => typeToml(state().doc?.saved ?? "");
 
 let waiting: { field: string; edits: Edit[]; done?: Promise<boolean> } | null = null;
 
-/** Gives whether the edits were made. Of the edits to one `field` that wait, only the last is sent. */
+/** Gives whether the edits were made. Edits to a `field` replace the ones to it just before. */
 export function edit(edits: Edit | Edit[], field = ""): Promise<boolean> {
   if (field !== "" && waiting?.field === field && waiting.done) {
     waiting.edits = [edits].flat();
@@ -139,10 +152,16 @@ export function edit(edits: Edit | Edit[], field = ""): Promise<boolean> {
     const { doc } = state();
     const lock = lockOf(doc);
     if (!doc || lock) throw new Error(`nothing can be changed: ${lock}`);
-    const draft = { flow: doc.flow, text: doc.text };
+    const { revision } = doc;
+    const goesOn =
+      streak?.field === field && streak.to === doc.text && streak.revision === revision;
+    const draft = { flow: doc.flow, text: streak && goesOn ? streak.from : doc.text };
     const { text, view } = await call("edit", { draft, edits: turn.edits });
     if (state().doc?.text !== doc.text) throw new Error("the text changed meanwhile; try again");
+    streak = field === "" ? null : { field, from: draft.text, to: text, revision };
     advance(text, viewed(text, view), field);
+    const cards = [TRIGGER, ...(view.definition?.nodes.map((node) => node.id) ?? [])];
+    forgetMistyped((_, { card }) => !cards.includes(card ?? ""));
     if (state().notice?.tone === "bad") update({ notice: null });
     return true;
   }).then(Boolean);

@@ -1,8 +1,9 @@
 // Samples and replays.
 
-import { call } from "../api";
+import { call, Problem } from "../api";
 import { own } from "../util";
-import { inTurn, type ShownRun, state, update } from "./store";
+import { refreshWithFlow } from "./sets";
+import { inTurn, requireNumbers, type ShownRun, state, update } from "./store";
 
 type State = ReturnType<typeof state>;
 
@@ -24,11 +25,17 @@ export function isInventing(it: State): boolean {
   return asks && (it.invents ?? !it.overview?.has_provider);
 }
 
+const isUntrusted = (error: unknown) => error instanceof Problem && error.status === 403;
+
 const show = (find: () => Promise<ShownRun | null>) =>
   inTurn(async () => {
     update({ isRunning: true, run: null });
     try {
       update({ run: await find(), notice: null });
+    } catch (error) {
+      // The refusal points to the banner, which the page may not know of yet.
+      if (isUntrusted(error)) await refreshWithFlow();
+      throw error;
     } finally {
       update({ isRunning: false });
     }
@@ -36,6 +43,7 @@ const show = (find: () => Promise<ShownRun | null>) =>
 
 export const runSample = () =>
   show(async () => {
+    requireNumbers();
     const it = state();
     if (!it.doc) return null;
     const request = {
@@ -45,7 +53,7 @@ export const runSample = () =>
     };
     const original = await call("sample", request).catch((error: unknown) => {
       // What the user can mend is in there: the payload, or an answer.
-      update({ drawer: "payload" });
+      if (!isUntrusted(error)) update({ drawer: "payload" });
       throw error;
     });
     return { original, record: original.record };
@@ -60,6 +68,7 @@ export const viewRun = (run_id: string) =>
 
 export const replay = (run_id: string) =>
   show(async () => {
+    requireNumbers();
     const { doc } = state();
     if (!doc) return null;
     const draft = { flow: doc.flow, text: doc.text };

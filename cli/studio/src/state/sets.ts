@@ -3,7 +3,7 @@
 import { call, messageOf, Problem } from "../api";
 import type { Conflict, FlowId, FlowRow, Overview } from "../types";
 import { changeDoc, followDisk } from "./draft";
-import { inTurn, state, tell, type Tone, update } from "./store";
+import { inTurn, isUnsaved, requireNumbers, state, tell, type Tone, update } from "./store";
 
 export async function refresh() {
   try {
@@ -17,10 +17,10 @@ export async function refresh() {
 }
 
 /** The canvas must not show one version while another is trusted or reloaded. A draft is left as it is. */
-async function refreshWithFlow() {
+export async function refreshWithFlow() {
   await refresh();
   const { doc, overview } = state();
-  if (!doc || !overview || doc.text !== doc.saved) return;
+  if (!doc || !overview || isUnsaved(state())) return;
   if ((rowOf(overview, doc.flow)?.saved ?? "deleted") !== "deleted") await followDisk();
 }
 
@@ -30,6 +30,7 @@ export const catchUp = () => inTurn(refreshWithFlow);
 /** With `over`, the draft replaces the version that the conflict showed. */
 export const save = (over?: Conflict) =>
   inTurn(async () => {
+    requireNumbers();
     const { doc } = state();
     if (!doc || doc.text === doc.saved) return;
     const draft = { flow: doc.flow, text: doc.text };
@@ -58,7 +59,7 @@ export const takeDiskVersion = () =>
     await followDisk();
     await refresh();
     update({ conflict: null });
-    tell("quiet", `Undo brings your draft back. It is also kept in ${kept}`);
+    tell("quiet", `Your draft is kept in ${kept}`);
   });
 
 export const trust = (digest: string) =>
@@ -74,14 +75,20 @@ export const reload = () =>
     await refreshWithFlow();
     const { doc } = state();
     const leftOut = doc && doc.text !== doc.saved ? "\nYour unsaved draft is not part of it." : "";
-    tell(succeeded ? "good" : "bad", said + leftOut);
+    const warns = leftOut !== "" || /^warning: /m.test(said);
+    tell(!succeeded ? "bad" : warns ? "caution" : "good", said + leftOut);
   });
 
 export const rowOf = ({ status }: Overview, { name, loc }: FlowId) =>
   status.flows.find((row) => row.name === name && row.location === loc);
 
 /** In the words of `nav flows status`. */
-export function standingOf(row: FlowRow): [Tone, string] {
+export function standingOf(row: FlowRow, { older }: Overview["status"]): [Tone, string] {
+  if (older && row.location === "workspace" && row.running !== "saved")
+    return [
+      "quiet",
+      `older · ${row.running === "none" ? "no longer runs" : "a later version runs"}`,
+    ];
   if (row.saved === "invalid") return ["bad", "invalid"];
   if (row.saved === "deleted") return ["caution", "deleted · still runs"];
   if (row.running !== "saved")

@@ -32,6 +32,13 @@ export type Tone = "good" | "caution" | "bad" | "quiet";
 export type Drawer = "payload" | "run" | "runs" | "health";
 export type Dialog = "new" | "rename" | "duplicate" | "delete" | "keys";
 
+interface Mistyped {
+  text: string;
+  label: string;
+  /** Whose inspector has the field. */
+  card: string | null;
+}
+
 interface State {
   overview: T.Overview | null;
   review: T.Review | null;
@@ -39,6 +46,8 @@ interface State {
   trouble: string | null;
   doc: Doc | null;
   selected: string | null;
+  /** By path, the numeric fields whose text is no number, and so cannot be in the draft. */
+  mistyped: Record<string, Mistyped>;
   showsToml: boolean;
   notice: { tone: Tone; text: string } | null;
   dialog: Dialog | null;
@@ -60,6 +69,7 @@ export const useStudio = create<State>(() => ({
   trouble: null,
   doc: null,
   selected: null,
+  mistyped: {},
   showsToml: false,
   notice: null,
   dialog: null,
@@ -92,6 +102,23 @@ export function inTurn<V>(task: () => Promise<V>): Promise<V | undefined> {
 export function lockOf(doc: Doc | null): string | null {
   if (!doc) return "no flow is open";
   return doc.readOnly ?? (doc.drawn === doc.view ? null : "the TOML cannot be read as a flow");
+}
+
+/** Whether anything has been typed that the file does not have. */
+export const isUnsaved = ({ doc, mistyped }: State) =>
+  doc !== null && (doc.text !== doc.saved || Object.keys(mistyped).length > 0);
+
+export const forgetMistyped = (isGone: (path: string, entry: Mistyped) => boolean) =>
+  update(({ mistyped }) => ({
+    mistyped: Object.fromEntries(Object.entries(mistyped).filter((it) => !isGone(...it))),
+  }));
+
+/** Fails, and shows the field, while the draft has another number than the user meant. */
+export function requireNumbers() {
+  const [first] = Object.values(state().mistyped);
+  if (!first) return;
+  update({ selected: first.card, showsToml: false });
+  throw new Error(`${first.label} is not a valid number; mend it first`);
 }
 
 export const useLocked = () => useStudio((it) => lockOf(it.doc) !== null);

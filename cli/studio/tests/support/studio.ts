@@ -89,6 +89,13 @@ export class Studio {
     await expect(this.standing).not.toHaveText("unsaved");
   }
 
+  /** As when the user comes back from another window. */
+  refocus = () => this.page.evaluate(() => dispatchEvent(new Event("focus")));
+
+  /** Whether a refresh would ask first. */
+  warnsOnLeaving = () =>
+    this.page.evaluate(() => !dispatchEvent(new Event("beforeunload", { cancelable: true })));
+
   async reload() {
     await this.click("Reload");
     await expect(this.standing).toHaveText("running");

@@ -47,7 +47,7 @@ impl Owner {
         let digest = match self {
             Self::Root(root) => Digest::of(root.as_os_str().as_bytes()),
             Self::Linked { git_dir, added } => {
-                Digest::of(&[git_dir.as_os_str().as_bytes(), added].join(&0))
+                Digest::of([git_dir.as_os_str().as_bytes(), added].join(&0))
             }
         };
         digest.hex()

@@ -71,3 +71,11 @@ fn the_config_is_valid_and_runs_the_workflows() {
     let card = project.prompt("graph health");
     assert!(card.0.to_string().contains("2026-10-02T11:21:48"), "{card:?}");
 }
+
+#[test]
+fn a_stray_comma_loses_nothing() {
+    let project = project();
+    project.write(GRAPH, project.read(GRAPH).replacen("\"1.0.0\",", "\"1.0.0\",,", 1));
+    project.nav(&["memory", "rebuild"]).succeeds().prints("22 nodes and 13 edges");
+    assert_eq!(changed_keys(&project), ["last_updated"]);
+}

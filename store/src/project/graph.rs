@@ -14,6 +14,7 @@ use super::documents::Kind;
 use super::folder::{file_name, invalid};
 use super::json::Container;
 use super::memory::{Memory, number_of};
+use super::salvage::json_at;
 use super::{FOLDER, Project, TaskStatus, conflict};
 use crate::{Error, Result};
 
@@ -125,7 +126,7 @@ impl Graph {
     }
 
     /// An id that two memories have, as when a conflict was settled by keeping both sides.
-    fn repeated_id(&mut self) -> Option<String> {
+    pub fn repeated_id(&mut self) -> Option<String> {
         let mut seen = HashSet::new();
         self.bucket(MEMORY_BUCKET)?.keys().find(|id| !seen.insert(*id)).map(str::to_owned)
     }
@@ -183,6 +184,19 @@ impl Graph {
                     .filter(|id| known.insert((*id).clone()))
                     .for_each(|id| list.push("", id));
             }
+        }
+    }
+
+    /// Takes a memory off the lists of those of `concepts` that its node does not have.
+    pub fn unindex(&mut self, id: &str, concepts: &[String]) {
+        let node = self.bucket(MEMORY_BUCKET).and_then(|bucket| bucket.get(id));
+        let own = strings(&node.unwrap_or_default()["concepts"]);
+        for concept in concepts.iter().filter(|concept| !own.contains(concept)) {
+            let Some(list) = self.root.object(INDEX).and_then(|it| it.array(concept)) else {
+                continue;
+            };
+            let position = list.entries().position(|(_, listed)| listed == id);
+            position.into_iter().for_each(|position| list.remove(position));
         }
     }
 
@@ -274,9 +288,9 @@ pub(super) fn salvage(bytes: &[u8]) -> Vec<(String, String)> {
         let node_at = |(start, _)| {
             let (id, rest) = side[start + 1..].split_once('"')?;
             let rest = rest.trim_start().strip_prefix(':')?.trim_start();
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
-            values.next()?.ok().filter(|node| node.is_object() && number_of(id).is_some())?;
-            Some((id.to_owned(), rest[..values.byte_offset()].to_owned()))
+            let (node, written) = json_at(rest)?;
+            (node.is_object() && number_of(id).is_some())
+                .then(|| (id.to_owned(), written.to_owned()))
         };
         let found = side.match_indices("\"mem-").filter_map(node_at);
         nodes.extend(found.filter(|node| seen.insert(node.clone())));

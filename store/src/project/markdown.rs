@@ -6,11 +6,12 @@ use nav_engine::value::prefix;
 
 const LONGEST_TITLE: usize = 1024;
 
-/// Each line outside code blocks, without its line end, and the offset that it starts at.
-fn prose(text: &str) -> impl Iterator<Item = (usize, &str)> {
+/// Each line outside code blocks, without its line end, and the offset that it starts at. A CRLF
+/// gives an empty line too.
+pub(super) fn prose(text: &str) -> impl Iterator<Item = (usize, &str)> + Clone {
     let body = text.trim_start_matches('\u{feff}');
     let (mut next, mut fence) = (text.len() - body.len(), None::<&str>);
-    body.split_inclusive('\n').filter_map(move |whole| {
+    body.split_inclusive(['\n', '\r']).filter_map(move |whole| {
         let start = next;
         next += whole.len();
         let line = whole.trim();
@@ -49,15 +50,15 @@ pub(super) fn fields(text: &str, name: &str) -> impl Iterator<Item = Range<usize
 }
 
 pub(super) fn newline(text: &str) -> &'static str {
-    if text.contains("\r\n") { "\r\n" } else { "\n" }
+    match text.find(['\r', '\n']).map(|at| &text[at..]) {
+        _ if text.contains("\r\n") => "\r\n",
+        Some(first) if first.starts_with('\r') => "\r",
+        _ => "\n",
+    }
 }
 
-/// A new field goes under the title.
+/// Adds a field under the title.
 pub(super) fn with_field(text: &str, name: &str, value: &str) -> String {
-    if let Some(old) = fields(text, name).next() {
-        let space = if text[..old.start].ends_with([' ', '\t']) { "" } else { " " };
-        return [&text[..old.start], space, value, &text[old.end..]].concat();
-    }
     let (line, gap) = (format!("**{name}**: {value}"), newline(text).repeat(2));
     match prose(text).find(|(_, line)| line.starts_with("# ")) {
         Some((start, title)) => inserted(text, start + title.len(), &(gap + &line)),
@@ -84,7 +85,7 @@ pub(super) fn with_item(text: &str, section: &str, item: &str) -> String {
 
 /// Adds a last block after an empty line.
 pub(super) fn appended(text: &str, block: &str) -> String {
-    let gap = if text.ends_with('\n') { "\n" } else { "\n\n" };
+    let gap = if text.ends_with(['\n', '\r']) { "\n" } else { "\n\n" };
     text.to_owned() + &format!("{gap}{}\n", block.trim_end()).replace('\n', newline(text))
 }
 

@@ -11,7 +11,9 @@ use super::concepts::Vocabulary;
 use super::folder::{Depth, invalid, stem};
 use super::graph::{self, Graph, KNOWLEDGE, MEMORY_BUCKET, Stored, damaged, local_path};
 use super::markdown::{self, one_line};
-use super::memory::{MEMORIES, Memory, MemoryType, USUAL_CONFIDENCE, id_for, number_of};
+use super::memory::{
+    MEMORIES, Memory, MemoryType, USUAL_CONFIDENCE, id_for, number_of, with_details,
+};
 use super::{Project, conflict};
 use crate::Result;
 
@@ -38,6 +40,10 @@ pub struct Remembered {
     pub memory: Memory,
     /// False if the project knew it already.
     pub is_new: bool,
+    /// A known memory's file got the details.
+    pub has_new_details: bool,
+    /// What else was given, and differs from what a known memory has.
+    pub unchanged: Vec<&'static str>,
 }
 
 /// Every memory that the graph or a file holds.
@@ -56,7 +62,7 @@ fn date(now: Timestamp) -> String {
 impl NewMemory {
     /// Masked and checked, and still without an id.
     fn to_memory(&self, now: Timestamp) -> Result<Memory> {
-        let clean = |text: &str| match one_line(&mask::text(text)) {
+        let clean = |text: &str| match one_line(&mask::prose(text)) {
             line if line.len() > LONGEST_FIELD => {
                 Err(invalid(MEMORIES, format!("a memory may have at most {LONGEST_FIELD} bytes")))
             }
@@ -122,7 +128,13 @@ impl Project {
         paths
     }
 
-    /// Reads only the files that no node stands for. `reading` is told of each, and of each folder,
+    fn memory_in(&self, path: &str, reading: &mut dyn FnMut(&str)) -> Option<Memory> {
+        reading(path);
+        let text = self.tolerate(self.text(path)).flatten().unwrap_or_default();
+        Memory::from_file(path, &conflict::sides(&text).map_or(text, |[ours, _]| ours))
+    }
+
+    /// Reads only the files that no node sums up. `reading` is told of each, and of each folder,
     /// before it is read.
     pub(super) fn stock(&self, stored: &mut Stored, reading: &mut dyn FnMut(&str)) -> Stock {
         let files = self.memory_files(reading);
@@ -141,14 +153,17 @@ impl Project {
             let named = local_path(node, KNOWLEDGE).and_then(|path| unclaimed.take(path.as_str()));
             let path = named.or_else(|| unclaimed.take(by_id.get(id.as_str())?));
             memory.path = path.map(str::to_owned);
+            if let Some(path) = path.filter(|_| memory.summary.is_empty())
+                && let Some(file) = self.memory_in(path, reading)
+            {
+                memory.summary = file.summary;
+                memory.kind = if node["type"].is_string() { memory.kind } else { file.kind };
+            }
             memories.push(memory);
         }
         let indexed = memories.len();
         for path in files.iter().filter(|path| unclaimed.contains(path.as_str())) {
-            reading(path);
-            let text = self.tolerate(self.text(path)).flatten().unwrap_or_default();
-            let ours = conflict::sides(&text).map_or(text, |[ours, _]| ours);
-            memories.extend(Memory::from_file(path, &ours));
+            memories.extend(self.memory_in(path, reading));
         }
         let ids =
             nodes.iter().map(|(id, _)| id.as_str()).chain(files.iter().map(|path| stem(path)));
@@ -176,15 +191,28 @@ impl Project {
                 && known.summary.eq_ignore_ascii_case(&memory.summary)
                 && (known.contradiction == memory.contradiction || memory.contradiction.is_none())
         };
-        if let Some(memory) = stock.memories.into_iter().find(is_same) {
-            return Ok(Remembered { memory, is_new: false });
+        let mut vocabulary = graph.as_mut().map_or_else(|| Vocabulary::new(&[]), Graph::vocabulary);
+        let known = stock.memories.into_iter().find(is_same);
+        memory.concepts = concepts_of(&memory, &mut vocabulary);
+        let details = new.details.as_deref().map(|it| mask::prose(it.trim()).replace("\r\n", "\n"));
+        let details = details.filter(|details| !details.is_empty());
+        if let Some(mut known) = known {
+            let differs = |new: &Option<String>, old| new.is_some() && new != old;
+            let is_retagged = memory.concepts.iter().any(|it| !known.concepts.contains(it));
+            let given = [
+                ("concepts", !new.concepts.is_empty() && is_retagged),
+                ("confidence", new.confidence.is_some_and(|it| it != known.confidence)),
+                ("separation", differs(&memory.separation, &known.separation)),
+                ("principle", differs(&memory.principle, &known.principle)),
+            ];
+            let unchanged = given.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+            let added = details.map(|details| self.add_details(&mut known, &details));
+            let has_new_details = added.transpose()?.unwrap_or(false);
+            return Ok(Remembered { memory: known, is_new: false, has_new_details, unchanged });
         }
 
-        let mut vocabulary = graph.as_mut().map_or_else(|| Vocabulary::new(&[]), Graph::vocabulary);
-        memory.concepts = concepts_of(&memory, &mut vocabulary);
         memory.id = id_for(stock.highest_number + 1);
         let path = memory.usual_path();
-        let details = new.details.as_deref().map(|details| mask::text(details.trim()));
         // The file comes first: after a crash it is recalled without a node.
         if !self.create(&path, memory.to_file(details.as_deref()).as_bytes())? {
             return Err(invalid(&path, "something that is no memory is in the way"));
@@ -195,7 +223,29 @@ impl Project {
             graph.add_memory(&memory);
             self.tolerate(self.save_graph(graph, now));
         }
-        Ok(Remembered { memory, is_new: true })
+        Ok(Remembered { memory, is_new: true, has_new_details: false, unchanged: Vec::new() })
+    }
+
+    /// Says whether its file lacked them. A memory that has no file gets one.
+    fn add_details(&self, memory: &mut Memory, details: &str) -> Result<bool> {
+        self.knowledge.take();
+        let Some(path) = &memory.path else {
+            let path = memory.usual_path();
+            if number_of(&memory.id).is_none()
+                || memory.id.contains('/')
+                || !self.create(&path, memory.to_file(Some(details)).as_bytes())?
+            {
+                return Err(invalid(MEMORIES, format!("{} has no file for details", memory.id)));
+            }
+            memory.path = Some(path);
+            return Ok(true);
+        };
+        let known = self.text(path)?.unwrap_or_default();
+        let is_new = !format!("{known}\n").contains(&format!("\n{details}\n"));
+        if is_new {
+            self.edit(path, |text| with_details(text, details))?;
+        }
+        Ok(is_new)
     }
 
     /// Stops a memory from being recalled. Its node and its file both say so.

@@ -14,6 +14,8 @@ pub(super) const MEMORIES: &str = ".agent/knowledge/memories";
 
 pub(super) const USUAL_CONFIDENCE: f64 = 0.9;
 
+pub(super) const SUMMARY_KEYS: &[&str] = &["summary", "label", "title"];
+
 const TITLE_BYTES: usize = 80;
 
 /// Opens the footer of a memory's file.
@@ -121,7 +123,7 @@ impl Memory {
         Self {
             id: id.to_owned(),
             kind: text(&["type"]).and_then(|name| name.parse().ok()).unwrap_or_default(),
-            summary: text(&["summary", "label", "title"]).unwrap_or_default(),
+            summary: text(SUMMARY_KEYS).unwrap_or_default(),
             path: None,
             confidence: (if confidence > 1.0 { confidence / 100.0 } else { confidence })
                 .clamp(0.0, 1.0),
@@ -168,11 +170,7 @@ impl Memory {
         let (kind, title) = typed.unwrap_or_else(|| {
             (folders.clone().find_map(|name| name.parse().ok()).unwrap_or_default(), heading)
         });
-        let footer = text.rsplit_once(RULE).map_or(text, |(_, footer)| footer);
-        let field = |name: &str| {
-            let value = footer.lines().rev().find_map(|line| markdown::field(line, name));
-            value.map(one_line).filter(|value| !value.is_empty())
-        };
+        let field = |name: &str| footer_field(text, name);
         let percent =
             field("Confidence").and_then(|it| it.trim_end_matches('%').parse::<f64>().ok());
         let concepts = field("Concepts").unwrap_or_default();
@@ -220,8 +218,24 @@ impl Memory {
     }
 }
 
+pub(super) fn footer_field(text: &str, name: &str) -> Option<String> {
+    let footer = text.rsplit_once(RULE).map_or(text, |(_, footer)| footer);
+    let value = footer.lines().rev().find_map(|line| markdown::field(line, name));
+    value.map(one_line).filter(|value| !value.is_empty())
+}
+
+/// A memory's file with more details, above its footer.
+pub(super) fn with_details(text: &str, details: &str) -> String {
+    let newline = markdown::newline(text);
+    let (body, footer) =
+        text.split_at(text.rfind(&RULE.replace('\n', newline)).unwrap_or(text.len()));
+    let section = markdown::prose(body).filter(|(_, line)| line.starts_with("## ")).last();
+    let heading = if section.is_some_and(|it| it.1 == "## Details") { "" } else { "## Details\n" };
+    markdown::appended(body, &format!("{heading}{details}")) + footer
+}
+
 /// The first paragraph under `## Summary`.
-fn summary_in(text: &str) -> Option<String> {
+pub(super) fn summary_in(text: &str) -> Option<String> {
     let lines =
         text.lines().map(str::trim).skip_while(|line| !line.eq_ignore_ascii_case("## summary"));
     let lines = lines.skip(1).skip_while(|line| line.is_empty());

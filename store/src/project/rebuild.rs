@@ -1,6 +1,7 @@
 //! Brings the graph up to date with the files, and restores one that is corrupt or conflicted.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use indexmap::IndexSet;
 use jiff::Timestamp;
@@ -10,25 +11,34 @@ use serde_json::Value;
 
 use super::documents::Kind;
 use super::folder::{Depth, stem};
-use super::graph::{GRAPH, Graph, INDEX, MEMORY_BUCKET, Stored, salvage, strings};
+use super::graph::{GRAPH, Graph, INDEX, MEMORY_BUCKET, Stored, strings};
 use super::json::Container;
 use super::memories::MOST_INFERRED_CONCEPTS;
-use super::reconcile::Renumbered;
-use super::{Project, TaskStatus, conflict, markdown};
+use super::reconcile::{Renumbered, Updated};
+use super::salvage::Recovery;
+use super::{Project, TaskStatus, markdown};
 use crate::Result;
 
 /// A word that a long document drops once or twice is not what it is about.
 const MENTIONS_FOR_A_TAG: usize = 3;
+
+const IGNORED: &str = ".agent/knowledge/.gitignore";
+const COPIES: &str = "/graph.json*.damaged";
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Rebuilt {
     pub changed: bool,
     /// Where the damaged graph was kept.
     pub copy: Option<String>,
+    pub recovery: Option<Recovery>,
+    pub nodes: usize,
+    pub edges: usize,
     pub memories: usize,
     pub documents: usize,
     /// Memories that shared an id, as those of two branches do.
     pub renumbered: Vec<Renumbered>,
+    /// Memories whose files said something else than their nodes.
+    pub updated: Vec<Updated>,
 }
 
 #[derive(Serialize)]
@@ -41,28 +51,6 @@ struct NewNode<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     category: Option<&'a str>,
     concepts: Vec<String>,
-}
-
-/// As much of a damaged graph as can be read, and the other side if it is conflicted.
-fn recover(bytes: &[u8]) -> Result<(Graph, Option<Graph>)> {
-    let text = String::from_utf8_lossy(bytes).into_owned();
-    let sides = conflict::sides(&text).map_or_else(|| vec![text], Vec::from);
-    let mut graphs = sides.iter().filter_map(|side| Graph::parse(side).ok());
-    let mut graph = graphs.next().map_or_else(Graph::empty, Ok)?;
-    let mut theirs = graphs.next();
-    if let Some(bucket) = graph.ensure_bucket(MEMORY_BUCKET) {
-        let their_nodes = theirs.as_mut().and_then(|graph| graph.bucket(MEMORY_BUCKET));
-        let their_nodes = their_nodes.into_iter().flat_map(|bucket| bucket.texts());
-        let mut known: HashSet<_> =
-            bucket.texts().map(|(id, text)| (id.to_owned(), text)).collect();
-        for (id, text) in their_nodes.map(|(id, text)| (id.to_owned(), text)).chain(salvage(bytes))
-        {
-            if known.insert((id.clone(), text.clone())) {
-                bucket.push_text(&id, text);
-            }
-        }
-    }
-    Ok((graph, theirs))
 }
 
 /// Adds what only `theirs` has, down to `depth` levels of objects.
@@ -95,6 +83,22 @@ fn merge_edges(ours: &mut Graph, theirs: &mut Graph, renumbered: &[Renumbered]) 
     Some(())
 }
 
+/// Where git merged the graph by itself, the edges that `ours` lacks came with the other branch.
+fn redirect_edges(graph: &mut Graph, ours: &mut Graph, renumbered: &[Renumbered]) -> Option<()> {
+    let known = ours.root.array("edges").into_iter().flat_map(|edges| edges.entries());
+    let known: HashSet<_> = known.map(|(_, edge)| edge).collect();
+    let edges = graph.root.array("edges")?;
+    let all: Vec<_> = edges.entries().map(|(_, edge)| edge).collect();
+    for (position, edge) in all.iter().enumerate().filter(|(_, edge)| !known.contains(edge)) {
+        for end in ["from", "to"] {
+            if let Some(moved) = renumbered.iter().find(|it| edge[end] == it.from.as_str()) {
+                edges.open_at(position)?.set(end, &moved.to);
+            }
+        }
+    }
+    Some(())
+}
+
 impl Project {
     /// Nothing that can be read is dropped, not even a node whose file is not in this checkout.
     pub fn rebuild(&self, now: Timestamp) -> Result<Rebuilt> {
@@ -106,8 +110,10 @@ impl Project {
             Stored::Damaged { bytes, .. } => {
                 let copy = self.free_name(GRAPH, "damaged")?;
                 self.create(&copy, &bytes)?;
-                rebuilt.copy = Some(copy);
-                recover(&bytes)?
+                self.tolerate(self.keep_out_of_git(&copy));
+                let (graph, theirs, recovery) = self.recover(&bytes)?;
+                (rebuilt.copy, rebuilt.recovery) = (Some(copy), Some(recovery));
+                (graph, theirs)
             }
         };
         if let Some(theirs) = &mut theirs {
@@ -116,9 +122,15 @@ impl Project {
         let plan = self.reconcile(&mut graph);
         if let Some(theirs) = &mut theirs {
             merge_edges(&mut graph, theirs, &plan.renumbered);
+        } else if !plan.renumbered.is_empty()
+            && let Some((mut ours, _)) = self.committed_graph()
+        {
+            redirect_edges(&mut graph, &mut ours, &plan.renumbered);
         }
+        plan.unindexed.iter().for_each(|(id, concepts)| graph.unindex(id, concepts));
         rebuilt.documents = Kind::ALL.map(|kind| self.add_documents(&mut graph, kind)).iter().sum();
         rebuilt.memories = graph.count(MEMORY_BUCKET);
+        (rebuilt.nodes, rebuilt.edges) = (graph.node_count(), graph.edge_count());
 
         graph.root.ensure_object("stats");
         graph.root.ensure_object(INDEX);
@@ -134,7 +146,16 @@ impl Project {
         rebuilt.changed = self.save_graph(&mut graph, now)?;
         plan.rewritten.iter().try_for_each(|(path, text)| self.replace(path, text))?;
         plan.removed.iter().try_for_each(|path| self.remove(path))?;
-        Ok(Rebuilt { renumbered: plan.renumbered, ..rebuilt })
+        Ok(Rebuilt { renumbered: plan.renumbered, updated: plan.updated, ..rebuilt })
+    }
+
+    /// A new ignore file lists itself, so that `git add .agent` stages neither it nor the copy.
+    fn keep_out_of_git(&self, copy: &str) -> Result<()> {
+        let is_exposed = crate::git::ignored(&self.root, Path::new(copy)).is_ok_and(|it| !it);
+        if is_exposed && !self.create(IGNORED, format!("/.gitignore\n{COPIES}\n").as_bytes())? {
+            self.edit(IGNORED, |text| markdown::appended(text, COPIES))?;
+        }
+        Ok(())
     }
 
     /// Gives every document of a kind its node, and says how many there are.

@@ -1,15 +1,17 @@
 //! Gives every memory one node, and an id of its own. Two branches that each store a memory give it
 //! the same id, so after a merge two nodes, two files or two sides of one file may share it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
+use nav_engine::mask;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::folder::stem;
 use super::graph::{Graph, KNOWLEDGE, MEMORY_BUCKET, PATH_KEYS, local_path};
 use super::json::Container;
-use super::memory::{Memory, id_for, node_path, number_of};
+use super::memory::{Memory, SUMMARY_KEYS, footer_field, id_for, node_path, number_of, summary_in};
 use super::{Project, conflict};
 
 #[derive(Clone, Debug, Serialize)]
@@ -19,6 +21,15 @@ pub struct Renumbered {
     pub summary: String,
 }
 
+/// One field of a node that was brought in line with the memory's file.
+#[derive(Clone, Debug, Serialize)]
+pub struct Updated {
+    pub id: String,
+    pub field: &'static str,
+    pub from: Value,
+    pub to: Value,
+}
+
 /// What is to be done to the files. Each new text comes after its path.
 #[derive(Default)]
 pub(super) struct Plan {
@@ -26,6 +37,9 @@ pub(super) struct Plan {
     pub rewritten: Vec<(String, String)>,
     pub removed: Vec<String>,
     pub renumbered: Vec<Renumbered>,
+    pub updated: Vec<Updated>,
+    /// Ids, and concepts that the index may still list them under.
+    pub unindexed: Vec<(String, Vec<String>)>,
 }
 
 /// A memory's file, or one side of it.
@@ -121,10 +135,61 @@ fn match_sources(claims: &mut IndexMap<String, Vec<Claim>>, mut sources: Vec<Sou
     }
 }
 
+/// The fields in which a file differs from its node. What it does not state is no difference.
+fn edits(node: &Memory, Source { memory: file, text, .. }: &Source) -> Vec<(&'static str, Value)> {
+    let reworded = |old: Option<&String>, new: Option<&String>| {
+        let masked = mask::prose(new.filter(|new| old != Some(new))?).into_owned();
+        (old != Some(&masked)).then(|| masked.into())
+    };
+    // A title may be the summary cut short.
+    let summary =
+        Some(&file.summary).filter(|_| node.summary.is_empty() || summary_in(text).is_some());
+    let percent = |memory: &Memory| format!("{:.0}", memory.confidence * 100.0);
+    let has_confidence = footer_field(text, "Confidence").is_some_and(|it| it.ends_with('%'));
+    let concepts = |memory: &Memory| {
+        memory.concepts.iter().map(|name| name.to_lowercase()).collect::<BTreeSet<_>>()
+    };
+    let is_retagged = !file.concepts.is_empty() && concepts(file) != concepts(node);
+    let fields = [
+        ("summary", reworded(Some(&node.summary), summary)),
+        ("type", (file.kind != node.kind).then(|| file.kind.name().into())),
+        (
+            "confidence",
+            (has_confidence && percent(file) != percent(node)).then(|| file.confidence.into()),
+        ),
+        ("concepts", is_retagged.then(|| file.concepts.clone().into())),
+        ("contradiction", reworded(node.contradiction.as_ref(), file.contradiction.as_ref())),
+        ("separation", reworded(node.separation.as_ref(), file.separation.as_ref())),
+        ("principle", reworded(node.principle.as_ref(), file.principle.as_ref())),
+        ("superseded_by", reworded(node.superseded_by.as_ref(), file.superseded_by.as_ref())),
+        ("resolved", (file.resolved && !node.resolved).then(|| true.into())),
+    ];
+    fields.into_iter().filter_map(|(field, value)| Some((field, value?))).collect()
+}
+
 impl Plan {
+    /// The file is what people edit, so it has the say.
+    fn follow_file(&mut self, claim: &Claim, bucket: &mut Container) -> Option<()> {
+        let source = claim.source.as_ref().filter(|it| conflict::sides(&it.text).is_none())?;
+        let id = &claim.memory.id;
+        for (field, to) in edits(&claim.memory, source) {
+            let node = bucket.open_at(claim.node?).filter(|node| node.is_object())?;
+            let mut keys = SUMMARY_KEYS.iter().copied().filter(|_| field == "summary");
+            let key = keys.find(|key| node.position(key).is_some()).unwrap_or(field);
+            let from = node.get(key).unwrap_or_default();
+            node.set(key, &to);
+            if field == "concepts" {
+                self.unindexed.push((id.clone(), claim.memory.concepts.clone()));
+            }
+            self.updated.push(Updated { id: id.clone(), field, from, to });
+        }
+        Some(())
+    }
+
     fn renumber(&mut self, claim: &mut Claim, id: String, bucket: &mut Container) {
         let memory = &mut claim.memory;
         let from = std::mem::replace(&mut memory.id, id);
+        self.unindexed.push((from.clone(), memory.concepts.clone()));
         self.renumbered.push(Renumbered {
             from,
             to: memory.id.clone(),
@@ -156,9 +221,22 @@ impl Project {
         let read = |path: &String| Some(sources(path, self.tolerate(self.text(path))??));
         match_sources(&mut claims, files.iter().filter_map(read).flatten().collect());
 
+        // Git may have put the incoming node first. The id stays with the one that this branch had.
+        if claims.values().any(|rivals| rivals.len() > 1)
+            && let Some((mut ours, _)) = self.committed_graph()
+        {
+            for (id, node) in ours.nodes(MEMORY_BUCKET) {
+                let summary = Memory::from_node(&id, &node).summary;
+                if let Some(rivals) = claims.get_mut(&id) {
+                    rivals.sort_by_key(|claim| claim.memory.summary != summary);
+                }
+            }
+        }
+
         let ids = claims.keys().map(String::as_str).chain(files.iter().map(|path| stem(path)));
         let mut highest = ids.filter_map(number_of).max().unwrap_or(0);
         for (place, mut claim) in claims.into_values().flat_map(|it| it.into_iter().enumerate()) {
+            plan.follow_file(&claim, bucket);
             if place > 0 {
                 highest += 1;
                 plan.renumber(&mut claim, id_for(highest), bucket);

@@ -10,13 +10,12 @@ use serde::{Deserialize, Serialize};
 use super::documents::Kind;
 use super::folder::{Depth, file_name, gone, invalid, is_content, stem};
 use super::graph::Stored;
-use super::{Project, markdown};
+use super::{Project, markdown, status};
 use crate::Result;
 use crate::workspace::canonical;
 
 pub(super) const TASKS: &str = ".agent/tasks";
 
-const STATUS: &str = "Status";
 const ISSUE: &str = "Pilot issue";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,33 +45,6 @@ pub enum TaskStatus {
 impl TaskStatus {
     pub fn is_open(self) -> bool {
         !matches!(self, Self::Completed | Self::Deprecated)
-    }
-
-    /// What a document's first status line says.
-    pub fn of(document: &str) -> Self {
-        markdown::fields(document, STATUS)
-            .next()
-            .map_or(Self::Unknown, |at| Self::named(&document[at]))
-    }
-
-    /// Only the opening words count: "not implemented" and "step 1 complete" must not archive a task.
-    pub(super) fn named(value: &str) -> Self {
-        let value = value.to_lowercase();
-        let mut words = value.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        let sign = value.trim_start_matches(['*', '_', ' ']).chars().next();
-        match (words.next().unwrap_or_default(), words.next().unwrap_or_default(), sign) {
-            ("blocked", ..) => Self::Blocked,
-            ("dispatched", ..) => Self::Dispatched,
-            ("deprecated", ..) => Self::Deprecated,
-            ("in", "progress", _) | (.., Some('🚧')) => Self::InProgress,
-            ("research", ..) => Self::Research,
-            ("design", ..) => Self::Design,
-            ("backlog" | "planned", ..) | (.., Some('📋')) => Self::Backlog,
-            ("completed" | "complete" | "implemented" | "done", ..) | (.., Some('✅')) => {
-                Self::Completed
-            }
-            _ => Self::Unknown,
-        }
     }
 
     /// Its name, and how a document shows it.
@@ -139,6 +111,14 @@ impl Task {
     /// Whether a title, such as an issue's, opens with this task's id.
     pub fn is_named_by(&self, title: &str) -> bool {
         share_id(&self.id, title.trim_start_matches(['[', ' ']))
+    }
+
+    /// The title, led by the id if it lacks it. Tasks may share a title, and issues are known by theirs.
+    pub fn issue_title(&self) -> String {
+        match self.is_named_by(&self.title) || self.title == self.id {
+            true => self.title.clone(),
+            false => format!("{}: {}", self.id, self.title),
+        }
     }
 
     /// The address of the issue that a task's text says it was filed as.
@@ -241,9 +221,7 @@ impl Project {
         also: impl Fn(&str) -> String,
     ) -> Result<()> {
         let _lock = self.lock()?;
-        self.edit(&task.path, |text| {
-            markdown::with_field(&also(text), STATUS, status.spellings().1)
-        })?;
+        self.edit(&task.path, |text| status::replaced(&also(text), status.spellings().1))?;
         self.tolerate(self.update_node(task, &task.path, status));
         Ok(())
     }
@@ -273,28 +251,4 @@ impl Project {
 
 fn is_current(path: &str) -> bool {
     path.rsplit_once('/').is_some_and(|(folder, _)| folder == TASKS)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::TaskStatus::{self, *};
-
-    #[test]
-    fn a_status_is_read_in_any_dress() {
-        let cases = [
-            ("**Status**: 🚧 In Progress", InProgress),
-            ("\u{feff}status: in-progress\r\n", InProgress),
-            ("- **Status:** Implemented (v2)", Completed),
-            ("## Status: ✅", Completed),
-            ("Status: **Complete**", Completed),
-            ("Status: 🚧 Implemented, in review", InProgress),
-            ("Status: not implemented", Unknown),
-            ("Status: step 1 complete", Unknown),
-            ("Status: 📋 Planned", Backlog),
-            ("Status: 🚀 Dispatched to Pilot", Dispatched),
-            ("```\nStatus: done\n```\nStatus: Blocked", Blocked),
-            ("Status codes: done", Unknown),
-        ];
-        cases.iter().for_each(|(text, status)| assert_eq!(TaskStatus::of(text), *status, "{text}"));
-    }
 }

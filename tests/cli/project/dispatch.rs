@@ -201,6 +201,8 @@ fn what_cannot_be_filed_is_refused_before_any_request() {
         (TEXT.replace("📋 Backlog", "✅ Completed").into_bytes(), "is completed"),
         (format!("{TEXT}{}", "é".repeat(65_536)).into_bytes(), "65536 characters"),
         (b"# TASK-42: caf\xe9".to_vec(), "UTF-8"),
+        ("# X\n\n## Status\n\n✅ Completed\n".into(), "is completed"),
+        ("# X\n\n| Status | Done |\n".into(), "is completed"),
         (Vec::new(), "empty"),
     ];
     for (text, why) in cases {
@@ -211,4 +213,31 @@ fn what_cannot_be_filed_is_refused_before_any_request() {
     dispatch(&project).exits(1).tells("name the file");
     assert_eq!(github.repository().requests, 0);
     project.nav(&["dispatch", "TASK-42-other.md", "--yes"]).succeeds();
+}
+
+#[test]
+fn only_the_status_changes_and_prose_is_sent_as_written() {
+    let (project, github) = set_up();
+    let fields = "📋 Backlog | **Priority**: High | **Owner**: Ann";
+    let text = TEXT.replace("📋 Backlog", fields).replace("None.", "It takes password: string");
+    project.write(TASK, text.replace('\n', "\r"));
+    dispatch(&project).succeeds().never_says("secret");
+    assert_eq!(github.repository().issues[0]["body"], text);
+    let noted = (text.replace("📋 Backlog", "🚀 Dispatched to Pilot"))
+        .replace("- A spec\n", &format!("- A spec\n- Pilot issue: {FIRST}\n"));
+    assert_eq!(project.read(TASK), noted.replace('\n', "\r"));
+}
+
+#[test]
+fn tasks_that_share_a_heading_are_each_filed() {
+    let (project, github) = set_up();
+    github.repository().open(json!({"title": "Fix login"}));
+    for (id, number) in [("TASK-9", 2), ("TASK-10", 3)] {
+        for outcome in ["Filed", "already filed"] {
+            project.write(format!(".agent/tasks/{id}.md"), "# Fix login\n");
+            let filed = project.nav(&["dispatch", id, "--yes"]).succeeds();
+            filed.prints(outcome).prints(&format!("issues/{number}"));
+        }
+        assert_eq!(github.repository().issues[number - 1]["title"], format!("{id}: Fix login"));
+    }
 }

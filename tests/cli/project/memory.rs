@@ -150,3 +150,23 @@ fn a_memory_cannot_act_on_the_terminal() {
         memory(&project, args).prints("plain").never_says("\u{1b}").never_says("\u{202e}");
     }
 }
+
+#[test]
+fn a_known_memory_gains_details_and_says_what_it_does_not_take() {
+    let project = project();
+    add(&project, "learning", "the port is 8080");
+    let again = |more: &[&str]| memory(&project, &[&["add", "the port is 8080"], more].concat());
+    again(&["--details", "See the proxy."]).succeeds().prints("Added the details");
+    again(&["--details", "See the proxy."]).succeeds().never_says("Added");
+    again(&["--details", "And nginx.", "--confidence", "0.5"]).tells("keeps its own confidence");
+    let file = project.read(".agent/knowledge/memories/learnings/mem-001.md");
+    assert!(file.contains("8080\n\n## Details\nSee the proxy.\n\nAnd nginx.\n\n---\n"), "{file}");
+}
+
+#[test]
+fn a_node_without_a_summary_has_its_files() {
+    let project = project();
+    project.write(GRAPH, r#"{"nodes": {"memories": {"mem-001": {"confidence": 0.8}}}}"#);
+    project.write(".agent/knowledge/memories/pitfalls/mem-001.md", "# Pitfall: DNS is cached\n");
+    memory(&project, &["list"]).prints("PITFALL: \"DNS is cached\" (80%)");
+}

@@ -135,3 +135,69 @@ fn documents_get_nodes_with_the_concepts_that_they_are_about() {
     assert_eq!(tasks["TASK-07"]["path"], ".agent/tasks/archive/TASK-07-sso.md");
     assert_eq!(tasks["TASK-07"]["status"], "completed");
 }
+
+#[test]
+fn a_node_follows_its_edited_file() {
+    let (project, file) = (project(), ".agent/knowledge/memories/learnings/mem-001.md");
+    memory(&project, &["add", "the port is 8080", "-c", "api"]).succeeds();
+    let edited = project.read(file).replace("8080", "9090").replace("api", "deployment");
+    project.write(file, edited);
+    memory(&project, &["rebuild"]).prints("summary was \"the port is 8080\"").prints("Rebuilt");
+    memory(&project, &["search", "port"]).prints("9090").never_says("8080");
+    assert_eq!(graph(&project)["concept_index"], json!({"api": [], "deployment": ["mem-001"]}));
+    memory(&project, &["rebuild"]).prints("up to date").never_says("follows");
+}
+
+const FILELESS: &str = r#"{"version": "1.0.0", "nodes": {
+  "tasks": {"TASK-1": {"title": "a,, b"}, "TASK-2": {"title": "Two", "path": "x.md"}},
+  "concepts": {"api": {"name": "API"}},
+  "memories": {"mem-001": {"summary": "kept"}}},
+  "edges": [{"from": "TASK-1", "to": "api"}, {"from": "TASK-2", "to": "api"}]}"#;
+
+#[test]
+fn misplaced_commas_lose_nothing() {
+    let project = project();
+    let whole: serde_json::Value = serde_json::from_str(FILELESS).unwrap();
+    for (old, new) in [("0\",", "0\",,"), ("}, ", "} "), ("}]", "},]"), ("[{", "[,{")] {
+        project.write(GRAPH, FILELESS.replace(old, new));
+        memory(&project, &["rebuild"]).prints("4 nodes and 2 edges").never_says("warning");
+        let graph = graph(&project);
+        assert_eq!((&graph["nodes"], &graph["edges"]), (&whole["nodes"], &whole["edges"]));
+    }
+    project.git(&["add", ".agent"]);
+    assert_eq!(project.git(&["ls-files", ".agent/knowledge"]).trim(), GRAPH);
+}
+
+#[test]
+fn other_damage_is_made_up_for_from_git_and_the_loss_is_told() {
+    let project = project();
+    let damaged = FILELESS.replace("\"a,, b\"", "oops").replace("kept", "newer");
+    project.write(GRAPH, &damaged);
+    memory(&project, &["rebuild"])
+        .prints("3 nodes and 2 edges")
+        .tells("only the damaged graph held is now only in .agent/knowledge/graph.json.damaged");
+
+    project.write(GRAPH, FILELESS);
+    project.commit("sound");
+    project.write(GRAPH, &damaged);
+    project.commit("damaged");
+    memory(&project, &["rebuild"]).prints("4 nodes and 2 edges").prints("the graph of commit");
+    assert_eq!(each(&listed(&project), "summary"), ["newer"]);
+}
+
+#[test]
+fn the_incoming_memory_is_renumbered_wherever_git_put_it() {
+    let project = project();
+    let graph_of = |nodes: &[&str], edges: &str| {
+        let nodes = nodes.iter().map(|it| format!(r#""mem-001": {{"summary": "{it}"}}"#));
+        let nodes = nodes.collect::<Vec<_>>().join(",");
+        format!(r#"{{"nodes": {{"memories": {{{nodes}}}}}, "edges": [{edges}]}}"#)
+    };
+    let [ours, theirs] = ["a", "b"].map(|to| json!({"from": "mem-001", "to": to}));
+    project.write(GRAPH, graph_of(&["ours"], &ours.to_string()));
+    project.commit("ours");
+    project.write(GRAPH, graph_of(&["theirs", "ours"], &format!("{theirs}, {ours}")));
+    project.commit("merged");
+    memory(&project, &["rebuild"]).succeeds().prints("now mem-002: theirs");
+    assert_eq!(each(&graph(&project)["edges"], "from"), ["mem-002", "mem-001"]);
+}

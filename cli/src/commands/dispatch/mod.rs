@@ -132,7 +132,8 @@ fn draft(ui: &Ui, task: &Task, text: &str, label: &str) -> Result<NewIssue> {
     if !task.status.is_open() {
         return refuse(format!("the task is {}; change its status to dispatch it", task.status));
     }
-    let (title, body) = (mask::text(&task.title), mask::text(text));
+    let title = task.issue_title();
+    let (title, body) = (mask::prose(&title), mask::prose(text));
     if body.trim().is_empty() {
         return refuse("it is empty".to_owned());
     }

@@ -47,10 +47,19 @@ pub fn run(ui: &Ui, project: &Project, args: &Args, json: bool) -> Result {
         principle: args.principle.clone(),
     };
     let remembered = project.remember(&new, Timestamp::now())?;
+    let file = remembered.memory.path.as_deref();
+    if !remembered.unchanged.is_empty() {
+        let (id, fields) = (&remembered.memory.id, remembered.unchanged.join(" and "));
+        ui.warn(format!("{id} is already known, and keeps its own {fields}"));
+        ui.hint(format!("edit {}, then run `nav memory rebuild`", file.unwrap_or("its node")));
+    }
     if json {
         return ui.json(&remembered);
     }
     let verb = if remembered.is_new { "Stored" } else { "Already known:" };
     ui.say(format!("{verb} {}", remembered.memory.line()));
+    if let Some(file) = file.filter(|_| remembered.has_new_details) {
+        ui.say(format!("Added the details to {file}"));
+    }
     Ok(())
 }

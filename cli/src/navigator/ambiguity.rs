@@ -1,14 +1,8 @@
 //! Scores how much a request leaves open, and how much work it is. Scores are kept in tenths, so that
 //! a sum meets its threshold exactly.
 
+use super::mood::TASK_VERBS;
 use super::words::Words;
-
-#[rustfmt::skip]
-const VERBS: &[&str] = &[
-    "add", "create", "build", "implement", "refactor", "fix", "update", "change", "improve", "enhance",
-    "redesign", "migrate", "integrate", "optimize", "optimise", "rewrite", "replace", "remove", "delete",
-    "write", "design", "develop", "extend", "generate", "configure", "set up", "clean up",
-];
 
 #[rustfmt::skip]
 const VAGUE: &[&str] = &[
@@ -50,7 +44,10 @@ pub struct Ambiguity {
 }
 
 pub fn is_task(own: &Words) -> bool {
-    own.has(VERBS)
+    // "Update: the tests pass" is news.
+    let is_label = |at, end| at == 0 && own.word(at) == "update" && own.ends_clause(end);
+    own.find(TASK_VERBS)
+        .any(|(at, end)| own.is_order(at, end) && !is_label(at, end) && !own.opens_subject(end))
 }
 
 impl Ambiguity {

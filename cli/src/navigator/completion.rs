@@ -27,15 +27,20 @@ pub struct Seen {
     pub has_committed: bool,
     has_read: bool,
     /// Whether the last test run passed.
-    pub tests: Option<bool>,
+    tests: Option<bool>,
+    /// Code was written after that run.
+    is_untested: bool,
     has_closed_ticket: bool,
     error: Option<Digest>,
 }
 
 impl Seen {
     pub fn of(deeds: &[Deed]) -> Self {
-        let mut seen = Self::default();
+        let (mut seen, mut was_unsure) = (Self::default(), false);
         for deed in deeds {
+            if let Deed::Wrote(paths) | Deed::Ran(paths) = deed {
+                seen.is_untested |= paths.iter().any(|path| is_code(path));
+            }
             match deed {
                 Deed::Read => seen.has_read = true,
                 Deed::Wrote(paths) => seen.written.extend(paths.iter().cloned()),
@@ -44,7 +49,10 @@ impl Seen {
                     seen.named.extend(paths.iter().cloned());
                 }
                 Deed::Committed => seen.has_committed = true,
-                Deed::Tested { passed, .. } => {
+                Deed::Tested { passed, unsure } => {
+                    // The exit code of an unsure run is noted at the stop, and is no new run.
+                    seen.is_untested &= was_unsure && unsure.is_none();
+                    was_unsure = unsure.is_some();
                     seen.tests = Some(*passed);
                     seen.error = seen.error.filter(|_| !passed);
                 }
@@ -54,6 +62,21 @@ impl Seen {
         }
         seen
     }
+
+    pub fn tests_pass(&self) -> bool {
+        self.tests == Some(true) && !self.is_untested
+    }
+}
+
+/// Whether writing it could change what the tests say.
+fn is_code(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let name = path.rsplit('/').next().unwrap_or(&path);
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, "txt"));
+    let is_notice = matches!(stem, "readme" | "license" | "changelog" | "notes");
+    let is_prose = matches!(extension, "md" | "mdx" | "rst" | "adoc" | "log" | "out")
+        || (extension == "txt" && (is_notice || path.starts_with("docs/")));
+    !is_prose && !path.starts_with(OWN_FOLDER) && !path.starts_with(".git/")
 }
 
 pub struct Completion {
@@ -95,7 +118,7 @@ impl Completion {
             |path: &String| path.to_lowercase().ends_with(".md") && !path.starts_with(MARKERS);
         let indicators = [
             ("code_committed", is_committed),
-            ("tests_passing", seen.tests == Some(true)),
+            ("tests_passing", seen.tests_pass()),
             ("docs_updated", changed.iter().any(is_doc)),
             ("marker_created", changed.iter().any(|path| path.starts_with(MARKERS))),
             ("ticket_closed", !has_tickets || seen.has_closed_ticket),
@@ -109,6 +132,7 @@ impl Completion {
         ];
         let phase = phases.into_iter().find(|(_, holds)| *holds).map_or("INIT", |(name, _)| name);
         let tests = match seen.tests {
+            Some(true) if seen.is_untested => "code changed since the tests",
             Some(true) => "tests pass",
             Some(false) => "tests fail",
             None => "tests not run",

@@ -110,6 +110,10 @@ impl<'a> Facts<'a> {
         self.prompt().is_some_and(Prompt::is_aside)
     }
 
+    pub fn refuses_brief(&self) -> bool {
+        self.prompt().is_some_and(|prompt| prompt.kind == Kind::Refusal)
+    }
+
     /// The paused loop that this prompt sends on.
     pub fn resumed_loop(&self) -> Option<&Loop> {
         let resumes =

@@ -90,7 +90,7 @@ impl Facts<'_> {
             // Git is asked only if the calls themselves leave it open.
             "mutated" if !seen().written.is_empty() || seen().has_committed => Some(true.into()),
             "mutated" => Some((seen().has_run && !self.completion()?.changed.is_empty()).into()),
-            "tests_passing" => Some((seen().tests == Some(true)).into()),
+            "tests_passing" => Some(seen().tests_pass().into()),
             "count" => Some(self.completion()?.indicators(true).len().into()),
             "unmet" => Some(listed(&self.completion()?.indicators(false)).into()),
             "tasks" => {

@@ -10,6 +10,8 @@ mod completion;
 mod context;
 mod facts;
 mod inputs;
+mod loops;
+mod mood;
 pub mod observe;
 mod prompt;
 mod words;

@@ -6,23 +6,9 @@ use serde_json::Value;
 
 use super::ambiguity::{self, Ambiguity};
 use super::cards::Card;
+use super::loops;
+use super::mood::{QUESTIONS, REQUESTS};
 use super::words::Words;
-
-#[rustfmt::skip]
-const LOOPS: &[&str] = &[
-    "run until done", "do all", "do it all", "keep going", "iterate until", "finish this",
-    "complete everything", "don't stop", "dont stop", "until complete", "until finished", "until done",
-    "loop mode", "autonomous mode",
-];
-
-#[rustfmt::skip]
-const QUESTIONS: &[&str] = &[
-    "are", "can", "could", "did", "do", "does", "how", "is", "should", "what", "when", "where", "which",
-    "who", "why", "will", "would",
-];
-
-/// Questions in form only.
-const REQUESTS: &[&str] = &["can you", "could you", "will you", "would you"];
 
 #[rustfmt::skip]
 const CONFIRMATIONS: &[&str] = &[
@@ -31,7 +17,32 @@ const CONFIRMATIONS: &[&str] = &[
 ];
 const CONFIRMATION_WORDS: usize = 6;
 
-const RESUMPTIONS: &[&str] = &["continue", "3 more", "three more", "keep going", "go on"];
+#[rustfmt::skip]
+const REFUSALS: &[&str] = &[
+    "no", "nope", "nah", "stop", "wait", "hold on", "hold off", "cancel", "abort", "wrong", "not yet",
+    "not quite", "not that", "not like that", "not really", "never mind", "rejected", "i disagree",
+];
+
+/// These refuse wherever they are, unless the reply opens with assent.
+#[rustfmt::skip]
+const OBJECTIONS: &[&str] = &[
+    "is wrong", "that's wrong", "it's wrong", "not right", "not what i", "too broad", "too narrow",
+    "don't proceed", "do not proceed", "don't start", "do not start", "don't go ahead", "do not go ahead",
+    "don't do it", "don't do that", "not approved",
+];
+
+#[rustfmt::skip]
+const ASSENTS: &[&str] = &[
+    "yes", "yep", "yeah", "sure", "lgtm", "looks good", "sounds good", "approved", "confirmed",
+    "no problem", "no worries", "no objection", "no objections", "no changes", "no questions",
+    "no concerns", "no comments",
+];
+const GO_AHEADS: &[&str] = &["go ahead", "proceed", "go for it", "do it", "carry on", "continue"];
+const REDOING: &[&str] = &["redo", "revise", "rewrite", "rework", "update", "fix", "change"];
+
+/// They turn from a memory to a request. Any other instruction may be the memory's own advice.
+const TURNS: &[&str] = &["now", "and now", "so now", "ok now", "please", "let's", "go ahead"];
+
 const SKIPS: &[&str] = &["just do it", "quick fix", "skip the brief"];
 const ESCAPES: &[&str] = &["ask claude", "ask codex", "ask gemini"];
 const SESSION_STARTS: &[&str] = &["start my navigator session", "start navigator session"];
@@ -50,6 +61,9 @@ const MEMORY_KINDS: [&str; 4] = ["pitfall", "pattern", "learning", "decision"];
 
 const TOPIC_BYTES: usize = 500;
 const GOAL_BYTES: usize = 2000;
+
+/// More than a memory may have.
+const MEMORY_BYTES: usize = 8000;
 
 /// What the session was waiting for when the prompt came.
 #[derive(Clone, Copy, Default)]
@@ -81,6 +95,8 @@ pub enum Kind {
         resumes: bool,
     },
     Reply,
+    /// A reply that turns the brief down.
+    Refusal,
     Question,
     Confirmation,
     Task,
@@ -108,10 +124,13 @@ impl Prompt {
         Self { kind, ambiguity, skips_brief: own.has(SKIPS) }
     }
 
-    /// Whether a brief can go on waiting, since this is no answer to it.
+    /// Whether a brief can go on waiting, since this does not accept it.
     pub fn is_aside(&self) -> bool {
-        use Kind::{AskModel, Card, Query, Remember, Session};
-        matches!(self.kind, Card(_) | AskModel(_) | Session | Remember { .. } | Query { .. })
+        use Kind::{AskModel, Card, Query, Refusal, Remember, Session};
+        matches!(
+            self.kind,
+            Card(_) | AskModel(_) | Session | Refusal | Remember { .. } | Query { .. }
+        )
     }
 
     /// The `prompt.*` inputs that follow from the text alone.
@@ -148,6 +167,7 @@ impl Kind {
             Self::Dispatch(_) => "dispatch",
             Self::Loop { .. } => "loop",
             Self::Reply => "reply",
+            Self::Refusal => "refusal",
             Self::Question => "question",
             Self::Confirmation => "confirmation",
             Self::Task => "task",
@@ -160,21 +180,20 @@ impl Kind {
 fn command(text: &str, own: &Words, config: &Config, awaited: Awaited<'_>) -> Option<Kind> {
     let polite = after(text, "please").map_or(text, |rest| rest.trim_start_matches([',', ' ']));
     let escape = || awaited.answered.filter(|_| own.is_one_of(ESCAPES));
-    let resumed = || awaited.paused.filter(|_| is_short(own) && own.opens_with(RESUMPTIONS));
-    // "How do all the parts fit?" asks for no loop.
-    let asks = text.ends_with('?') && own.opens_with(QUESTIONS) && !own.opens_with(REQUESTS);
+    let resumed = || awaited.paused.filter(|_| is_short(own) && loops::resumes(own));
     (Card::named(text, &config.tier1.rules).map(Kind::Card))
         .or_else(|| escape().map(|question| Kind::AskModel(question.to_owned())))
         .or_else(|| memory(polite))
         .or_else(|| query(polite))
         .or_else(|| (is_short(own) && own.has(SESSION_STARTS)).then_some(Kind::Session))
         .or_else(|| resumed().map(|goal| Kind::Loop { goal: goal.to_owned(), resumes: true }))
-        .or_else(|| (own.has(LOOPS) && !asks).then(|| new_loop(text)))
+        .or_else(|| loops::starts(own).then(|| new_loop(text)))
         .or_else(|| dispatched(own).map(Kind::Dispatch))
 }
 
 fn conversational(text: &str, own: &Words, awaited: Awaited<'_>) -> Kind {
     match () {
+        () if awaited.brief && refuses(own) => Kind::Refusal,
         () if awaited.brief => Kind::Reply,
         () if text.ends_with('?') || own.opens_with(QUESTIONS) => Kind::Question,
         () if is_short(own) && own.opens_with(CONFIRMATIONS) => Kind::Confirmation,
@@ -185,13 +204,22 @@ fn conversational(text: &str, own: &Words, awaited: Awaited<'_>) -> Kind {
     }
 }
 
+fn refuses(own: &Words) -> bool {
+    let wants_another = own.find(REDOING).any(|(at, end)| {
+        own.goes_on_with(end, &["the brief", "your brief", "brief"]) && own.is_order(at, end)
+    });
+    let accepts = own.opens_with(ASSENTS) || own.orders(GO_AHEADS);
+    let objects = own.opens_with(REFUSALS) || own.has(OBJECTIONS);
+    !own.has(SKIPS) && (wants_another || (objects && !accepts))
+}
+
 fn is_short(own: &Words) -> bool {
     own.iter().nth(CONFIRMATION_WORDS).is_none()
 }
 
 fn new_loop(text: &str) -> Kind {
     Kind::Loop {
-        goal: prefix(&nav_engine::mask::text(text), GOAL_BYTES).to_owned(),
+        goal: prefix(&nav_engine::mask::prose(text), GOAL_BYTES).to_owned(),
         resumes: false,
     }
 }
@@ -209,10 +237,10 @@ fn memory(text: &str) -> Option<Kind> {
     let rest = after(text, "remember")?;
     let named = |kind: &'static str| {
         let summary = after(after(rest, "this")?, kind)?.strip_prefix([':', '-', '—', '–', ','])?;
-        Some((kind, summary))
+        Some((kind, before_request(summary, false)))
     };
     let decided = || {
-        let clause = after(rest, "that").unwrap_or(rest);
+        let clause = before_request(after(rest, "that").unwrap_or(rest), true);
         // "Remember we decided on Redis? Then…" reminds the model, and gives nothing to keep.
         after(clause, "we decided").filter(|what| !what.is_empty() && !what.contains('?'))?;
         Some(("decision", clause))
@@ -220,6 +248,28 @@ fn memory(text: &str) -> Option<Kind> {
     let (kind, summary) = MEMORY_KINDS.into_iter().find_map(named).or_else(decided)?;
     let summary = summary.split_whitespace().collect::<Vec<_>>().join(" ");
     (!summary.is_empty()).then_some(Kind::Remember { kind, summary })
+}
+
+/// Without a request that follows it. A decision is a statement, so any later sentence that
+/// instructs or asks is not part of it.
+fn before_request(memory: &str, is_statement: bool) -> &str {
+    let is_request = |(at, mark): &(usize, &str)| {
+        let (kept, rest) = (&memory[..*at], &memory[at + mark.len()..]);
+        let is_quoted = ['`', '"'].iter().any(|quote| kept.matches(*quote).count() % 2 == 1);
+        let is_break = *mark == "\n" || rest.starts_with(char::is_whitespace);
+        if kept.trim().is_empty() || !is_break || is_quoted {
+            return false;
+        }
+        let next = Words::own(prefix(rest, TOPIC_BYTES));
+        let is_sentence = matches!(*mark, "." | "!" | ";") || rest.starts_with(['\n', '\r']);
+        let instructs = next.opens_with_order();
+        next.opens_with(REQUESTS)
+            || (instructs && next.opens_with(TURNS))
+            || (is_statement && instructs && (is_sentence || next.opens_with(&["so"])))
+            || (is_statement && is_sentence && next.opens_with(QUESTIONS) && rest.contains('?'))
+    };
+    let mut marks = prefix(memory, MEMORY_BYTES).match_indices(['.', '!', ';', ',', '—', '\n']);
+    marks.find(is_request).map_or(memory, |(at, _)| &memory[..at])
 }
 
 fn query(text: &str) -> Option<Kind> {
@@ -237,7 +287,7 @@ fn dispatched(own: &Words) -> Option<String> {
         ["dispatch" | "send" | "handoff" | "hand-off", id, "to", "pilot", ..]
         | ["hand", "off", id, "to", "pilot", ..]
         | ["hand", id, "off", "to", "pilot", ..]
-        | ["queue", id, "for", "pilot", ..] => Some(id),
+        | ["queue", id, "for", "pilot", ..] => own.is_order(at, at + 1).then_some(id),
         _ => None,
     })?;
     let (name, number) = id.rsplit_once('-')?;

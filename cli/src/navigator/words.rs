@@ -10,25 +10,51 @@ const QUOTES: [(char, char); 6] =
 /// A quotation mark that is not closed within this many bytes is taken for something else.
 const LONGEST_QUOTE: usize = 2000;
 
-/// Words in lower case. Punctuation that ends a clause is a word too.
-pub struct Words(String);
+/// What parts a word from the one before, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Break {
+    Space,
+    Line,
+    Comma,
+    Stop,
+    Question,
+}
+
+/// Words in lower case. A position is that of a word, or of the end.
+pub struct Words {
+    words: Vec<(Break, String)>,
+    last_break: Break,
+}
 
 impl Words {
     pub fn of(text: &str) -> Self {
-        let mut spaced = String::with_capacity(text.len() + 2);
-        spaced.push(' ');
-        for character in text.chars().chain([' ']) {
+        let (mut words, mut word, mut pending) = (Vec::new(), String::new(), Break::Stop);
+        let mut characters = text.chars().chain([' ']).peekable();
+        while let Some(character) = characters.next() {
+            let is_within = characters.peek().is_some_and(|next| next.is_alphanumeric());
             match character {
-                '\'' | '’' if !spaced.ends_with(' ') => spaced.push('\''),
-                '-' | '_' => spaced.push(character),
-                _ if character.is_alphanumeric() => spaced.extend(character.to_lowercase()),
+                '\'' | '’' if !word.is_empty() => word.push('\''),
+                '-' if is_within || !word.is_empty() => word.push('-'),
+                '_' => word.push('_'),
+                _ if character.is_alphanumeric() => word.extend(character.to_lowercase()),
                 _ => {
-                    spaced.extend((!spaced.ends_with(' ')).then_some(' '));
-                    spaced.extend(".,;:!?".contains(character).then_some(". "));
+                    if !word.is_empty() {
+                        words.push((pending, std::mem::take(&mut word)));
+                        pending = Break::Space;
+                    }
+                    pending = pending.max(match character {
+                        '?' => Break::Question,
+                        // The dot of a file's name ends nothing.
+                        '.' if is_within => Break::Space,
+                        '.' | ';' | ':' | '!' | '…' => Break::Stop,
+                        ',' | '-' | '—' | '–' | '(' | ')' => Break::Comma,
+                        '\n' | '\r' => Break::Line,
+                        _ => Break::Space,
+                    });
                 }
             }
         }
-        Self(spaced)
+        Self { words, last_break: pending.max(Break::Stop) }
     }
 
     /// Without fenced, indented and inline code, block quotes and quotations.
@@ -37,17 +63,49 @@ impl Words {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.split_whitespace().filter(|word| *word != ".")
+        self.words.iter().map(|(_, word)| word.as_str())
     }
 
-    /// Whether any of `phrases` is there as whole words.
+    /// Empty past the end.
+    pub fn word(&self, at: usize) -> &str {
+        self.words.get(at).map_or("", |(_, word)| word)
+    }
+
+    pub fn break_before(&self, at: usize) -> Break {
+        self.words.get(at).map_or(self.last_break, |(before, _)| *before)
+    }
+
+    /// Where the first of `phrases` that starts at `at` ends. No phrase spans punctuation.
+    pub fn past(&self, at: usize, phrases: &[&str]) -> Option<usize> {
+        let first = self.word(at);
+        phrases.iter().filter(|phrase| phrase.starts_with(first)).find_map(|phrase| {
+            phrase.split(' ').try_fold(at, |next, word| {
+                let is_joined = next == at || self.break_before(next) <= Break::Line;
+                (is_joined && self.word(next) == word).then_some(next + 1)
+            })
+        })
+    }
+
+    /// Where the first of `phrases` that leads up to `end`, with no punctuation between, starts.
+    pub fn before(&self, end: usize, phrases: &[&str]) -> Option<usize> {
+        let starts = |phrase: &&str| {
+            let at = end.checked_sub(phrase.split(' ').count())?;
+            self.past(at, &[phrase]).map(|_| at)
+        };
+        phrases.iter().find_map(starts).filter(|_| self.break_before(end) <= Break::Line)
+    }
+
+    /// The start and end of each place where one of `phrases` is.
+    pub fn find(&self, phrases: &[&str]) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.words.len()).filter_map(move |at| Some((at, self.past(at, phrases)?)))
+    }
+
     pub fn has(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.0.contains(&format!(" {phrase} ")))
+        self.find(phrases).next().is_some()
     }
 
     pub fn opens_with(&self, phrases: &[&str]) -> bool {
-        let rest = |phrase: &&str| self.0.trim_start().strip_prefix(*phrase);
-        phrases.iter().filter_map(rest).any(|rest| rest.starts_with(' '))
+        self.past(0, phrases).is_some()
     }
 
     pub fn is_one_of(&self, phrases: &[&str]) -> bool {

@@ -53,9 +53,21 @@ fn only_an_ambiguous_task_gets_a_brief() {
         session.prompt("Hello");
         session.prompt(prompt).context().contains("NAV-BRIEF")
     };
-    for prompt in
-        ["Improve the app", "Fix the 3 bugs", "Rewrite the \"quick fix\" banner, e.g. its colour"]
-    {
+    for prompt in [
+        "Improve the app",
+        "Fix the 3 bugs",
+        "Rewrite the \"quick fix\" banner, e.g. its colour",
+        "cleanup the auth flow",
+        "The auth flow is messy, please clean it up",
+        "I'd like you to refactor the auth flow",
+        "Look at the auth flow and simplify or improve it. Then update the docs",
+        "Explain the bug and fix it",
+        "Login is slow\n- add a cache",
+        "Don't change the API, add a wrapper",
+        "Fix failing tests",
+        "Fix what is broken",
+        "After that update the docs",
+    ] {
         assert!(fires(prompt), "{prompt}");
     }
     for prompt in [
@@ -69,6 +81,17 @@ fn only_an_ambiguous_task_gets_a_brief() {
         "Improve the app?",
         "ok, fix it",
         "The prefix is wrong",
+        "run the build",
+        "the build is failing",
+        "Build failed again",
+        "Build times are slow",
+        "Update: the tests pass",
+        "Explain the design",
+        "Explain the design and build steps",
+        "Show me the last change",
+        "git add and commit",
+        "Don't change anything, explain the auth flow",
+        "Don't add, remove or rename anything",
     ] {
         assert!(!fires(prompt), "{prompt}");
     }
@@ -97,4 +120,22 @@ fn the_threshold_and_the_seventh_field_are_the_configs() {
     let brief = session.prompt("Improve the app");
     has(brief.context(), &["ambiguity 0.7", "Won't do:"]);
     lacks(brief.context(), &["Contradict"]);
+}
+
+#[test]
+fn a_refusal_keeps_the_gate_shut_until_the_next_answer() {
+    let project = project(json!({}));
+    let session = Session::of(&project, "codex", "session");
+    session.prompt(AMBIGUOUS);
+    for refusal in
+        ["no, that scope is wrong, redo the brief", "Nope", "The scope is wrong", "Redo the brief"]
+    {
+        has(session.prompt(refusal).context(), &["has not accepted the brief"]);
+        session.before_write("auth.rs").denies("Replying to the brief is enough");
+    }
+    for answer in ["yes", "Only the login", "no problem", "No, go ahead", "no, just do it"] {
+        session.prompt(answer).is_silent();
+        session.before_write("auth.rs").is_silent();
+        has(session.prompt(AMBIGUOUS).context(), &["NAV-BRIEF"]);
+    }
 }

@@ -135,3 +135,38 @@ fn a_task_that_the_agent_completes_is_archived_at_its_stop() {
     has(&project.read(marker), &["Completed: TASK-42: Fix the login", "The token is renewed."]);
     worker.stop("Anything else?").is_silent();
 }
+
+#[test]
+fn a_pass_counts_until_code_is_edited_again() {
+    let project = gated();
+    for agent in ["claude", "codex"] {
+        let session = Session::of(&project, agent, "session");
+        let passes_after = |then: &dyn Fn()| {
+            session.prompt("Look at main.rs");
+            session.write("main.rs", "");
+            session.ran("cargo test", 0, "ok");
+            then();
+            session.stop("Done").decision() == "none"
+        };
+        assert!(!passes_after(&|| session.write("main.rs", "more")));
+        assert!(!passes_after(&|| session.ran("sed -i s/a/b/ main.rs", 0, "")));
+        assert!(passes_after(&|| session.write("docs/guide.rst", "")));
+        assert!(passes_after(&|| session.ran("git diff > change.log", 0, "")));
+        assert!(passes_after(&|| {
+            session.write("main.rs", "more");
+            session.ran("cargo test", 0, "ok");
+        }));
+    }
+}
+
+#[test]
+fn a_task_that_is_partly_done_stays() {
+    let project = project(json!({}));
+    let session = Session::claude(&project);
+    for text in ["**Status**: Done when tests pass", "### Step 1\n**Status**: ✅ Completed"] {
+        session.write(TASK, &format!("# TASK-42: Fix the login\n\n{text}\n"));
+        session.stop("Done").is_silent();
+    }
+    session.write(TASK, "# TASK-42: Fix the login\r\r## Status\r\r✅ Completed\r");
+    has(session.stop("Done").notice(), &["archived TASK-42"]);
+}

@@ -17,6 +17,8 @@ fn a_built_in_can_be_shown_replayed_and_edited() {
         .prints("nav-brief: 2 runs; 2 compared, 0 changed")
         .prints("nav-loop: 1 run; 1 compared");
 
+    // As a shell leaves it when the command's output is redirected there.
+    project.flow("nav-brief", "");
     let shown = project.nav(&["flows", "show", "nav-brief"]).succeeds().stdout;
     project.flow("nav-brief", &shown.replace("at most 2 open", "at most 9 open"));
     project.activate();

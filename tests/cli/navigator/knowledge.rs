@@ -70,8 +70,32 @@ fn the_dispatch_phrase_leads_to_the_command() {
         "Dispatch TASK-42 to Pilot",
         "please hand off task-42 to pilot.",
         "Queue TASK-42 for Pilot",
+        "Can you review the plan and send TASK-42 to Pilot?",
     ] {
         has(session.prompt(prompt).context(), &["nav dispatch TASK-42 --dry-run", "TASK-42 --yes"]);
     }
-    session.prompt("Send flowers to Pilot").is_silent();
+    for prompt in [
+        "Send flowers to Pilot",
+        "Don't dispatch TASK-42 to Pilot yet",
+        "Did you send TASK-42 to Pilot?",
+        "I'll dispatch TASK-42 to Pilot tomorrow",
+    ] {
+        session.prompt(prompt).is_silent();
+    }
+}
+
+#[test]
+fn a_memory_is_stored_as_said_without_the_request_after_it() {
+    let project = project(json!({}));
+    let session = Session::claude(&project);
+    for (opening, kept, request) in [
+        ("Remember ", "we decided to use Redis", ". Now add the cache layer to the API"),
+        ("Remember ", "we decided on v1.2. It is stable", ". Can you pin it?"),
+        ("Remember ", "we decided on tabs", ", so fix the files"),
+        ("Remember this pitfall: ", "the cache goes stale. Delete it first", ". Now fix the build"),
+        ("Remember this pitfall: ", "the token: header must be lower case", ""),
+    ] {
+        session.prompt(&format!("{opening}{kept}{request}"));
+        assert_eq!(memories(&project).last().unwrap()["summary"], kept);
+    }
 }

@@ -124,3 +124,71 @@ fn loop_mode_can_be_the_default_and_need_no_signal() {
     session.ran("go test ./...", 0, "ok");
     assert_eq!(session.stop("Done").decision(), "none");
 }
+
+#[test]
+fn an_instruction_starts_a_loop_and_a_mention_does_not() {
+    let project = project(json!({"brief_hook": {"enabled": false}}));
+    let starts = |prompt: &&str| {
+        Session::claude(&project).prompt(prompt).context().contains("Loop mode is on")
+    };
+    let mentions = [
+        "stop loop mode",
+        "Don't use loop mode",
+        "Loop mode is broken",
+        "loop mode: off",
+        "Don't finish this yet",
+        "I'll finish this tomorrow, just commit what we have",
+        "Let's finish this tomorrow",
+        "I need to finish this by Friday",
+        "The workers don't stop on SIGTERM",
+        "Don't stop the server",
+        "The workers catch SIGTERM and keep going",
+        "They catch SIGTERM, and keep going",
+        "can you explain what loop mode is?",
+        "Why does the spinner keep going after the request ends? Look at spinner.ts",
+        "Should I keep going? Tell me",
+        "do all the tests pass",
+        "The job polls until complete",
+        "Fix it but don't commit until done",
+        "Wait until finished",
+        "Fix the bug in loop mode",
+    ];
+    assert_eq!(mentions.into_iter().filter(starts).collect::<Vec<_>>(), [""; 0]);
+    let instructions = [
+        "keep going",
+        "OK, please finish this",
+        "Do all of the remaining items",
+        "do it all",
+        "complete everything",
+        "Iterate until the tests pass",
+        "Port the handlers and don't stop until they compile",
+        "Work through the list until done",
+        "Why is it red? Fix it, and keep going",
+        "The build is red\nkeep going",
+        "I want you to keep going",
+        "Loop mode: migrate the handlers",
+        "Use autonomous mode for this",
+        "Migrate the handlers in loop mode",
+        "In loop mode, migrate the handlers",
+        "Could you run until done?",
+    ];
+    assert_eq!(instructions.into_iter().filter(|it| !starts(it)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn a_paused_loop_is_resumed_in_any_polite_form() {
+    let session = Session::claude(&project(json!({"loop_mode": {"max_iterations": 1}})));
+    let resumes = |reply: &str| {
+        session.prompt(LOOP);
+        has(session.stop("Idle").notice(), &["3 more"]);
+        session.prompt(reply);
+        session.stop("Idle").reason().contains("migrate the remaining handlers")
+    };
+    for reply in ["yes, continue", "ok continue", "please continue", "Sure, go ahead", "yes 3 more"]
+    {
+        assert!(resumes(reply), "{reply}");
+    }
+    for reply in ["don't continue", "continue tomorrow", "why continue?"] {
+        assert!(!resumes(reply), "{reply}");
+    }
+}

@@ -45,23 +45,22 @@ pub fn run(ui: &Ui, context: &Context, args: &Args) -> Result {
         (survey.saved, survey.global) = (load(Location::Workspace)?, load(Location::Global)?);
     }
     let sets = || survey.sets().into_iter();
-    let flow = sets().filter(|_| !args.workflow).find_map(|(location, set)| {
+    let flows = sets().filter(|_| !args.workflow).filter_map(|(location, set)| {
         let member = set.member(&args.name)?;
         Some((location, set, &member.path, member.definition.as_ref().map(mermaid::draw)))
     });
-    let workflow = || {
-        sets().find_map(|(location, set)| match set.workflow(&args.name) {
-            Some(it) => Some((location, set, &it.path, Some(mermaid::draw_workflow(it)))),
-            // A workflow that is not valid is known only by its file.
-            None => {
-                let file = format!("workflows/{}.yaml", args.name);
-                let fault = set.diagnostics.iter().find(|fault| fault.file.ends_with(&file))?;
-                set.files.get_key_value(&fault.file).map(|(path, _)| (location, set, path, None))
-            }
-        })
-    };
-    let (location, set, path, drawing) =
-        flow.or_else(workflow).ok_or_else(|| no_such_flow(&survey, &args.name))?;
+    let workflows = sets().filter_map(|(location, set)| match set.workflow(&args.name) {
+        Some(it) => Some((location, set, &it.path, Some(mermaid::draw_workflow(it)))),
+        // A workflow that is not valid is known only by its file.
+        None => {
+            let file = format!("workflows/{}.yaml", args.name);
+            let fault = set.diagnostics.iter().find(|fault| fault.file.ends_with(&file))?;
+            set.files.get_key_value(&fault.file).map(|(path, _)| (location, set, path, None))
+        }
+    });
+    // A shell makes the file that it redirects this command to before the command runs.
+    let found = flows.chain(workflows).min_by_key(|(_, set, path, _)| set.files[*path].is_empty());
+    let (location, set, path, drawing) = found.ok_or_else(|| no_such_flow(&survey, &args.name))?;
     let text = match args.format {
         Format::Source => String::from_utf8_lossy(&set.files[path]).into_owned(),
         Format::Mermaid => drawing.ok_or_else(|| {

@@ -191,7 +191,7 @@ impl<'f> Actor<'f> {
 
     /// To the Captain and, if it goes on, to the model, which must not claim what did not happen.
     fn report(&mut self, deed: String) {
-        let deed = format!("nav: {}", mask::text(&deed));
+        let deed = format!("nav: {}", mask::prose(&deed));
         self.said.context.push(deed.clone());
         self.said.notices.push(deed);
     }
@@ -217,7 +217,7 @@ pub(super) fn kept(text: &str) -> String {
 }
 
 fn masked(effect: &Effect, param: &str) -> String {
-    mask::text(effect.text(param).trim_end()).into_owned()
+    mask::prose(effect.text(param).trim_end()).into_owned()
 }
 
 fn told(error: nav_store::Error) -> String {

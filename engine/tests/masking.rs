@@ -42,6 +42,13 @@ const SECRETS: &[&str] = &[
     "{\"password\": \"«hun\\\"ter2»\", \"user\": \"me\"}",
     "{\\\"client_secret\\\":\\\"«abc123»\\\"}",
     "config['api_key'] = '«abc123»'",
+    "const API_KEY: &'static str = \"«abc123»\";",
+    "password: str = '«hunter2»'",
+    "#define API_TOKEN \"«abc123»\"",
+    "<password>«hunter2»</password>",
+    "password =\r\n    \"«hunter2»\"",
+    "password: |\n  «abcd1234»",
+    "- name: DB_PASSWORD\n  value: «hunter2»",
     "https://a.test/?access_token=«abc123»&page=2",
     "-----BEGIN OPENSSH PRIVATE KEY-----\n«b3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAE\nAAAA==»\n-----END OPENSSH PRIVATE KEY-----\nls",
     "printf '-----BEGIN RSA PRIVATE KEY-----\\n«MIIEowIBAAKCAQEAabcdefghijklmnop\\nAQAB»\\n-----END RSA PRIVATE KEY-----'",
@@ -74,6 +81,7 @@ const EVERYDAY: &[&str] = &[
     "grep -n \"API_TOKEN=\" .env.example \"other file\"",
     "-----BEGIN CERTIFICATE-----\nMIIEowIBAAKCAQEAabcdefghijklmnop\n-----END CERTIFICATE-----",
     "the Bearer of bad news",
+    "echo password: |\n shutdown now",
 ];
 
 fn plain(marked: &str) -> String {

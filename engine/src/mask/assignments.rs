@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::{MASK, run_end};
+use super::{MASK, declarations, run_end};
 
 /// A name that ends in one of these, in any case, holds a secret.
 const SECRET_ENDINGS: &[&str] = &[
@@ -39,7 +39,11 @@ fn ends_with(name: &str, ending: &str) -> bool {
 }
 
 fn is_secret_name(name: &str) -> bool {
-    SECRET_ENDINGS.iter().any(|ending| ends_with(name, ending))
+    // Every word is asked, and its last letters rule out nearly all.
+    let Some(tail) = name.as_bytes().last_chunk::<3>() else { return false };
+    let tail = tail.map(|byte| byte.to_ascii_lowercase());
+    (SECRET_ENDINGS.iter())
+        .any(|ending| ending.as_bytes().last_chunk() == Some(&tail) && ends_with(name, ending))
 }
 
 fn is_authorization(name: &str) -> bool {
@@ -84,6 +88,10 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
     if rest.starts_with("://") {
         return url_password(text, word.end + 3);
     }
+    let is_secret = is_secret_name(name);
+    if is_secret && let Some(start) = declarations::value_start(text, word.clone()) {
+        return value(text, start, b",}", seen);
+    }
     if let Some(start) = after_separator(text, word.end) {
         if is_authorization(name) {
             return unquoted(
@@ -94,7 +102,7 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
             );
         }
         let is_shell_style = rest.starts_with('=') && start == word.end + 1;
-        if is_secret_name(name) {
+        if is_secret {
             return value(text, start, if is_shell_style { b"" } else { b",}" }, seen);
         }
         if name.ends_with("_KEY") {
@@ -120,7 +128,7 @@ pub(super) fn find(text: &str, word: Range<usize>, seen: &mut ShellWord) -> Opti
                 && !text[password.clone()].starts_with("//"))
             .then_some(password)
         }
-        _ if !is_secret_name(name) || text[next..].starts_with('-') => None,
+        _ if !is_secret || text[next..].starts_with('-') => None,
         _ if name.starts_with("--") || is_being_set(text, word.start) => {
             value(text, next, b"", seen)
         }

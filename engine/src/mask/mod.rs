@@ -7,6 +7,7 @@
 //! longer than the whole hook.
 
 mod assignments;
+mod declarations;
 mod private_keys;
 mod tokens;
 

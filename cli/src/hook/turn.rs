@@ -155,7 +155,8 @@ impl Hook {
     /// Keeps a turn for the `conversation.*` inputs, only where there are flows to read them. Gives a
     /// notice if that fails, since they would go on reading an older request.
     pub(super) fn remember(&self, speaker: Speaker, text: &str) -> Option<String> {
-        let session = self.session.as_ref().filter(|_| self.site.has_set() && !text.is_empty())?;
+        let session =
+            self.session.as_ref().filter(|_| !text.is_empty() && self.site.keeps_turns())?;
         let error = session.add_turn(speaker, text).err()?;
         Some(format!("nav: flows will not see this prompt: {}", escape_lines(&error.to_string())))
     }

@@ -101,6 +101,11 @@ impl Site {
         self.listens_to(EDITOR) || self.gates().has_editor()
     }
 
+    /// Whether any flow could read the conversation. With no set, this reads the user's settings.
+    pub fn keeps_turns(&self) -> bool {
+        self.has_set() || self.gates().has_editor()
+    }
+
     /// Whether a flow of the Captain's own listens to one of `triggers`.
     pub fn listens_to(&self, triggers: &[&str]) -> bool {
         let mut entries = self.running.layers().flat_map(|layer| layer.pack.entries());

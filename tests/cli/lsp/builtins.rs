@@ -61,6 +61,23 @@ fn secrets_in_a_file_reach_neither_the_provider_nor_a_record() {
 }
 
 #[test]
+fn the_setting_alone_lets_the_conversation_be_held_against_the_code() {
+    let project = Dir::project();
+    let provider =
+        Provider::start(&project, |seen| judge(seen, &["code_contradicts_conversation"]));
+    project.prompt("While off");
+    configure(&project, "builtin_flows = true");
+    let mut editor = Editor::start(&project);
+    editor.open("a.rs", "fn main() {}\n");
+    project.prompt("Use tabs");
+    project.stop("Agreed.");
+    assert_eq!(editor.diagnostics("a.rs")[0]["code"], "navigator-default-conversation");
+    let seen = provider.seen();
+    let has = |text| seen[0].state().contains(text);
+    assert!(has("Use tabs") && has("Agreed.") && !has("While off"), "{}", seen[0].state());
+}
+
+#[test]
 fn a_call_for_help_is_answered_once_and_passed_to_the_agent() {
     let project = Dir::project();
     let provider = Provider::start(&project, |seen| judge(seen, &[]));

@@ -113,6 +113,55 @@ fn the_notification_gives_the_cursor_the_selection_and_the_diagnostics() {
 }
 
 #[test]
+fn what_is_masked_in_the_file_is_masked_in_the_selection() {
+    let project = hearing("save", "editor.selection");
+    let line = "TUlJRXZRSUJBREFOQmdrcWhraUc5dzBC";
+    let file = format!(
+        "password = \"ZZQhunter2xyz9\"\nlet a = 1;\n\
+         -----BEGIN PRIVATE KEY-----\n{line}\n{line}\n-----END PRIVATE KEY-----\n"
+    );
+    let cases = [
+        ("ZZQhunter2xyz9", "<redacted>"),
+        ("hunter2", "<redacted>"),
+        ("xyz9\"\nlet a", "<redacted>\nlet a"),
+        (&format!("{line}\r\n{line}"), "<redacted>\n<redacted>"),
+        ("password = \"ZZQhunter2xyz9\"\nlet", "password = \"<redacted>\"\nlet"),
+        ("pass\nlet ", "pass\nlet "),
+    ];
+    let mut editor = Editor::start(&project);
+    for (number, (selected, expected)) in cases.iter().enumerate() {
+        let path = format!("{number}.rs");
+        editor.open(&path, &file);
+        editor.notify("nav/editorState", json!({"uri": editor.uri(&path), "selection": selected}));
+        editor.save(&path);
+        assert_eq!(remark(&mut editor, &path)["message"], *expected);
+    }
+    let payloads = payloads(&project, editor);
+    for (_, expected) in cases {
+        let state = format!("Selected:\n{expected}\n");
+        assert!(payloads.iter().any(|it| it["template_live_state"] == state), "{state}");
+    }
+    let records = json!(runs(&project)).to_string();
+    assert!(!records.contains("hunter2") && !records.contains(line));
+}
+
+#[test]
+fn outside_git_no_event_is_raised_for_a_hidden_file() {
+    let folder = Dir::sandbox().cd("folder");
+    folder.flow("say", &remarking("say", "save", "event.uri"));
+    folder.activate();
+    folder.repository("clone");
+    let mut editor = Editor::start(&folder);
+    for path in [".env", "src/.env.local", ".aws/config", "a.rs", "clone/.editorconfig"] {
+        editor.save_with(path, "text");
+    }
+    let mut seen: Vec<_> =
+        payloads(&folder, editor).iter().map(|it| it["template_file"].to_string()).collect();
+    seen.sort();
+    assert_eq!(seen, ["\"a.rs\"", "\"clone/.editorconfig\""]);
+}
+
+#[test]
 fn conversation_follows_a_turn_in_this_workspace_and_holds_nothing_of_an_ignored_file() {
     let project = hearing("conversation", "conversation.last_driver");
     project.write(".gitignore", ".env\n");

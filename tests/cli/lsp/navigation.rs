@@ -128,16 +128,134 @@ fn a_rename_that_would_break_something_is_refused() {
         &matching("phase", "workflow.phases", "glob = [\"ship/plan\"]", "deny", "No."),
     );
     let mut editor = Editor::start(&project);
+    let ordered = with(REVIEW, "{ bar = \"0.5\" }", "{ bar = \"0.5\", cap = \"bar * 2\" }");
+    let invalid = with(SHIP, "target: done", "target: gone");
     let unparsed = format!("{REVIEW}[oops");
     for (path, text, marked, to, why) in [
         (FLOW, REVIEW, "[\"wei‸gh\"]", "asked", "is taken"),
         (FLOW, REVIEW, "[\"wei‸gh\"]", "a b", "cannot be a name"),
         (FLOW, REVIEW, "\"de‸ny\"", "other", "nothing here"),
         (FLOW, &unparsed, "[\"wei‸gh\"]", "other", "cannot rename"),
+        (FLOW, REVIEW, "su‸re > bar", "true", "would be an error"),
+        (FLOW, &ordered, "> b‸ar", "zed", "would be an error"),
+        (WORKFLOW, &invalid, "ch‸eck:", "other", "has errors"),
         (WORKFLOW, SHIP, "ch‸eck:", "done", "given twice"),
         (WORKFLOW, SHIP, "pl‸an:", "think", "phase.toml names the phase `ship/plan`"),
     ] {
         let answer = editor.ask("rename", path, &at(text, marked), json!({"newName": to}));
         assert!(answer["error"]["message"].as_str().is_some_and(|it| it.contains(why)), "{answer}");
     }
+}
+
+/// The text after renaming what is `marked` to `new`, or why that is refused.
+#[track_caller]
+fn renamed(editor: &mut Editor, path: &str, text: &str, marked: &str) -> Result<String, String> {
+    let answer = editor.ask("rename", path, &at(text, marked), json!({"newName": "new"}));
+    match answer["error"]["message"].as_str() {
+        Some(why) => Err(why.to_owned()),
+        None => Ok(edited(text, &answer["result"]["changes"][editor.uri(path)])),
+    }
+}
+
+#[track_caller]
+fn assert_refused(result: Result<String, String>, why: &str) {
+    assert!(result.as_ref().is_err_and(|it| it.contains(why)), "{why}: {result:?}");
+}
+
+#[test]
+fn a_mistake_that_was_there_before_stops_no_rename() {
+    let text = with(REVIEW, "answer.effect.confidence", "answer.effect.oops");
+    let result = renamed(&mut Editor::start(&Dir::project()), FLOW, &text, "id = \"eff‸ect\"");
+    assert!(result.unwrap().contains("answer.new.oops"));
+}
+
+#[test]
+fn a_state_is_renamed_only_if_every_flow_matches_it_as_before() {
+    let project = Dir::project();
+    let mut editor = Editor::start(&project);
+    let guard = |case| matching("phase", "workflow.phases", case, "deny", "No.");
+    for (case, why) in [
+        (r#"glob = ["*/check"]"#, Some("matches `ship/check` but not `ship/new`")),
+        (r#"regex = ["^ship/(check|plan)$"]"#, Some("matches `ship/check` but not")),
+        (r#"glob = ["ship/n*"]"#, Some("matches `ship/new` but not")),
+        (r#"glob = ["ship/*"], except = ["*/ch*"]"#, Some("matches `ship/new` but not")),
+        (r#"glob = ["*/check"#, Some("does not parse")),
+        (r#"glob = ["ship/*"]"#, None),
+        (r#"glob = ["ship/check", "ship/new"]"#, None),
+        (r#"glob = ["other/check", "ship/checking"]"#, None),
+    ] {
+        project.flow("phase", &guard(case));
+        let result = renamed(&mut editor, WORKFLOW, SHIP, "ch‸eck:");
+        match why {
+            Some(why) => assert_refused(result, why),
+            None => assert_eq!(result, Ok(SHIP.replace("check", "new")), "{case}"),
+        }
+    }
+    project.global_flow("phase", &guard(r#"glob = ["*/check"]"#));
+    assert_refused(renamed(&mut editor, WORKFLOW, SHIP, "ch‸eck:"), "withnav/flows/phase.toml");
+}
+
+#[test]
+fn a_state_is_not_renamed_under_a_guard_that_compares_it() {
+    let mut editor = Editor::start(&Dir::project());
+    let guarded = |expr| with(SHIP, "$.context.tries < 3", expr);
+    let stored = guarded("$.context.summary == 'plan'");
+    let shared = with(SHIP, "{ kind: expr, expr: \"$.context.tries < 3\" }", "*guard");
+    for text in [
+        guarded("$.workflow.state == 'plan'"),
+        guarded("$.workflow.state starts_with 'pl'"),
+        with(&stored, "$.arguments.summary", "$.workflow.state"),
+        format!("x-guard: &guard {{ kind: expr, expr: \"'plan' != $.workflow.state\" }}\n{shared}"),
+    ] {
+        assert_refused(renamed(&mut editor, WORKFLOW, &text, "pl‸an:"), "depends on the name");
+        let other = renamed(&mut editor, WORKFLOW, &text, "ch‸eck:");
+        assert_eq!(other, Ok(text.replace("check", "new")));
+    }
+    assert!(renamed(&mut editor, WORKFLOW, &stored, "pl‸an:").is_ok());
+}
+
+#[test]
+fn a_renamed_state_keeps_its_anchor() {
+    let mut editor = Editor::start(&Dir::project());
+    for value in ["&first plan", "&first 'plan'", "&first # start\n      plan"] {
+        let text = with(SHIP, "State: plan", &format!("State: {value}"));
+        let text = with(&text, "target: check", "target: *first");
+        let expected = text.replace("plan", "new").replace("a new", "a plan");
+        assert_eq!(renamed(&mut editor, WORKFLOW, &text, "pl‸an:"), Ok(expected));
+    }
+}
+
+#[test]
+fn an_option_is_renamed_with_its_answers_unless_its_name_is_compared() {
+    let project = Dir::project();
+    let whole = "{ choice = \"adds\", probabilities = { adds = 1.0, rewrites = 0.0 } }";
+    let cases =
+        [CASE, &CASE.replace("\"adds\"", whole), &CASE.replace("adds", "rewrites")].concat();
+    project.write(TEST, &cases);
+    let mut editor = Editor::start(&project);
+    let answer = editor.ask("rename", FLOW, &at(REVIEW, "ad‸ds = "), json!({"newName": "new"}));
+    let edits = &answer["result"]["changes"][editor.uri(TEST)];
+    assert_eq!(edited(&cases, edits), cases.replace("adds", "new"));
+
+    let reading = |inputs: &str, condition: &str| {
+        let text = with(REVIEW, "{ sure = ", &format!("{{ {inputs}, sure = "));
+        with(&text, "\"sure > bar\"", &format!("'{condition}'")).replace("\"core\"", "\"adds\"")
+    };
+    let compared = reading("r = \"answer.effect\"", "r == \"adds\"");
+    let passed = with(&reading("r = \"answer.effect\"", "true"), "\"0.5\"", "\"r\"");
+    let later = |node: &str| {
+        let node = format!("[[node]]\nid = \"later\"\ninputs.v = \"variable.weigh.bar\"\n{node}");
+        with(&passed, "[\"refuse\"]", "[\"refuse\", \"later\"]") + &node
+    };
+    for (text, marked, why) in [
+        (compared.clone(), "ad‸ds = ", "`weigh` compares `answer.effect` with \"adds\""),
+        (reading("r = \"answer.kind\"", "r != \"push\""), "{ pu‸sh = {", "`answer.kind`"),
+        (reading("r = \"answer.effect\", t = \"constant.TEAM\"", "r == t"), "ad‸ds = ", "`weigh`"),
+        (later("type = 'expression'\ncondition = 'v == \"adds\"'"), "ad‸ds = ", "`later` compares"),
+        (later("type = 'match'\ninput = 'v'\ncases.a.glob = ['a*']"), "ad‸ds = ", "has patterns"),
+    ] {
+        assert_refused(renamed(&mut editor, FLOW, &text, marked), why);
+    }
+    let other = renamed(&mut editor, FLOW, &compared, "rew‸rites = [");
+    assert_eq!(other, Ok(compared.replace("rewrites", "new")));
 }

@@ -7,6 +7,7 @@ mod flow;
 pub(super) mod glossary;
 mod name;
 mod outline;
+mod reliance;
 mod rename;
 mod shape;
 mod sketch;

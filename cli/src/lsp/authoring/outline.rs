@@ -34,6 +34,8 @@ pub struct Tree {
     pub key: Option<Word>,
     pub value: Option<Word>,
     pub children: IndexMap<String, Tree>,
+    /// It is a YAML alias, whose content is elsewhere.
+    pub is_alias: bool,
 }
 
 #[derive(Debug)]
@@ -91,6 +93,10 @@ impl Tree {
 
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
         self.children.iter().map(|(key, tree)| (key.as_str(), tree))
+    }
+
+    pub fn has_alias(&self) -> bool {
+        self.is_alias || self.children.values().any(Self::has_alias)
     }
 
     /// The values of a list.

@@ -6,12 +6,14 @@ use std::path::Path;
 use lsp_types::TextEdit;
 use nav_engine::edit::{self, Edit};
 use nav_engine::set::flow_name;
-use nav_store::sources::{GLOBAL_FLOWS, WORKSPACE_FLOWS};
+use nav_engine::{Diagnostic, Set};
+use nav_store::sources::WORKSPACE_FLOWS;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 use url::Url;
 
 use super::name::Declaration;
-use super::{Authoring, Kind, names_in, toml, workflow, yaml};
+use super::outline::{Tree, Word};
+use super::{Authoring, Kind, names_in, reliance, toml, workflow, yaml};
 use crate::lsp::text::Text;
 use crate::testing::TESTS;
 
@@ -37,31 +39,45 @@ impl Authoring<'_> {
         let path: Vec<_> = declared.path.iter().map(String::as_str).collect();
         let mut changes = Changes::new();
         let edits = match path[..] {
-            ["workflows", id, "states", state] => self.rename_state(file, text, (id, state), to)?,
+            ["workflows", id, "states", state] => self.rename_state(file, text, (id, state), to),
             ["node", index, ref rest @ ..] => {
                 let root = toml::outline(text.as_str(), None).root;
                 let id = root.at(&["node", index, "id"]).text().ok_or("the node has no id")?;
-                if rest == ["id"] {
-                    changes.extend(self.rename_answers(file, id, to));
-                }
                 let rest = rest.strip_prefix(&["id"]).unwrap_or(rest);
-                self.rename_in_flow(text, &[&["node", id], rest].concat(), to)?
+                changes = self.rename_in_tests(file, id, rest, to);
+                self.rename_in_flow(file, text, &[&["node", id], rest].concat(), to)
             }
-            _ => self.rename_in_flow(text, &path, to)?,
+            _ => self.rename_in_flow(file, text, &path, to),
         };
+        let edits = edits.map_err(|why| format!("cannot rename: {why}"))?;
         changes.extend(self.uri(file).zip(Some(edits)));
         Ok(changes)
     }
 
-    fn rename_in_flow(self, text: &Text, path: &[&str], to: &str) -> Result<Vec<TextEdit>, String> {
-        let path = path.iter().map(|key| (*key).to_owned()).collect();
-        let edit = Edit::Rename { path, to: to.to_owned() };
+    fn rename_in_flow(
+        self,
+        file: &Path,
+        text: &Text,
+        path: &[&str],
+        to: &str,
+    ) -> Result<Vec<TextEdit>, String> {
+        let keys = path.iter().map(|key| (*key).to_owned()).collect();
+        let edit = Edit::Rename { path: keys, to: to.to_owned() };
         let renamed = edit::apply(text.as_str(), &[edit], &self.context.catalogue);
-        Ok(differences(text, &renamed.map_err(|why| format!("cannot rename: {why}"))?))
+        let renamed = renamed.map_err(|why| why.to_string())?;
+        let (before, _) = self.validate(Kind::Flow, file, text, &renamed)?;
+        if let ["node", id, "cases" | "criteria", from] = *path
+            && from != to
+        {
+            let mut flows = before.members.iter().filter_map(|it| it.definition.as_ref());
+            flows.find_map(|flow| reliance::on_answer(flow, id, from)).map_or(Ok(()), Err)?;
+        }
+        Ok(differences(text, &renamed))
     }
 
-    /// The workspace's tests give their answers under the ids of the flow's nodes.
-    fn rename_answers(self, flow: &Path, id: &str, to: &str) -> Changes {
+    /// The workspace's tests answer the flow's decisions by id, and a choice with an option. `within`
+    /// is the path below the node `id` of what is renamed.
+    fn rename_in_tests(self, flow: &Path, id: &str, within: &[&str], to: &str) -> Changes {
         let root = flow.ancestors().nth(3).filter(|it| flow.starts_with(it.join(WORKSPACE_FLOWS)));
         let Some((root, name)) = root.zip(flow.to_str().and_then(flow_name)) else {
             return Changes::new();
@@ -70,11 +86,9 @@ impl Authoring<'_> {
             let path = root.join(TESTS).join(file);
             let text = self.read(&path)?;
             let cases = toml::outline(text.as_str(), None).root;
-            let keys = cases
-                .get("case")
-                .entries()
-                .filter_map(|(_, it)| it.at(&["answers", name, id]).key.as_ref());
-            let edits: Vec<_> = keys.map(|key| text.edit(key.span.clone(), to)).collect();
+            let answers = cases.get("case").entries().map(|(_, it)| it.at(&["answers", name, id]));
+            let words = answers.flat_map(|answer| mentions(answer, within));
+            let edits: Vec<_> = words.map(|word| text.edit(word.span.clone(), to)).collect();
             self.uri(&path).zip(Some(edits).filter(|edits| !edits.is_empty()))
         };
         names_in(&root.join(TESTS), ".toml").into_iter().filter_map(edits_in).collect()
@@ -87,22 +101,14 @@ impl Authoring<'_> {
         (id, state): (&str, &str),
         to: &str,
     ) -> Result<Vec<TextEdit>, String> {
-        // A flow that guards this phase would go quiet, and its patterns are not ours to rewrite.
-        let (flows, phase) =
-            (file.with_file_name("").with_file_name(GLOBAL_FLOWS), format!("{id}/{state}"));
-        let names_it = |name: &String| {
-            self.read(&flows.join(name)).is_some_and(|it| it.as_str().contains(&phase))
-        };
-        if let Some(flow) = names_in(&flows, ".toml").into_iter().find(names_it) {
-            return Err(format!(
-                "cannot rename: {flow} names the phase `{phase}`; change that first"
-            ));
+        if to == state {
+            return Ok(Vec::new());
         }
         if !to.starts_with(char::is_alphabetic)
             || to.contains(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
         {
             return Err(format!(
-                "cannot rename to `{to}`: use letters, digits, `_` and `-`, a letter first"
+                "`{to}` cannot be a name: use letters, digits, `_` and `-`, a letter first"
             ));
         }
         let root = yaml::outline(text.as_str(), None).root;
@@ -111,16 +117,50 @@ impl Authoring<'_> {
         let mut renamed = text.as_str().to_owned();
         words.iter().rev().for_each(|word| renamed.replace_range(word.span.clone(), to));
         // The name may be taken, or be used through an anchor, where the outline does not look.
-        let mistakes = |text: &Text| {
-            self.load(Kind::Workflow, file, text).map(|set| set.diagnostics).unwrap_or_default()
-        };
-        let known = mistakes(text);
-        let is_new =
-            |found: &nav_engine::Diagnostic| known.iter().all(|it| it.message != found.message);
-        match mistakes(&Text::new(&renamed)).into_iter().find(is_new) {
-            Some(mistake) => Err(format!("cannot rename: {}", mistake.message)),
+        let (before, after) = self.validate(Kind::Workflow, file, text, &renamed)?;
+        if before.workflow(id).is_none() || before.workflows.len() != after.workflows.len() {
+            return Err("the workflow has errors, so its phases are not known".to_owned());
+        }
+        let relies = self.on_phases(file, &before.workflows, &after.workflows);
+        match relies.or_else(|| reliance::on_state(&root, id, state, to)) {
+            Some(why) => Err(why),
             None => Ok(words.iter().map(|word| text.edit(word.span.clone(), to)).collect()),
         }
+    }
+
+    /// The file's set before and after, or a mistake that only `renamed` has.
+    fn validate(
+        self,
+        kind: Kind,
+        file: &Path,
+        text: &Text,
+        renamed: &str,
+    ) -> Result<(Set, Set), String> {
+        let sets = self.load(kind, file, text).zip(self.load(kind, file, &Text::new(renamed)));
+        let (before, after) = sets.ok_or("the file cannot be validated")?;
+        // The message of a known mistake may hold the name, but a rename keeps each line in its place.
+        let alike = |set: &Set, to: &Diagnostic| {
+            let is_alike =
+                |it: &&Diagnostic| (&it.file, it.code, it.line) == (&to.file, to.code, to.line);
+            set.diagnostics.iter().filter(is_alike).count()
+        };
+        match after.diagnostics.iter().find(|it| alike(&after, it) > alike(&before, it)) {
+            Some(new) => Err(format!("it would be an error in {}: {}", new.file, new.message)),
+            None => Ok((before, after)),
+        }
+    }
+}
+
+/// Where a test's `answer` names its node, or the option at `within`.
+fn mentions<'t>(answer: &'t Tree, within: &[&str]) -> Vec<&'t Word> {
+    match *within {
+        [] => answer.key.iter().collect(),
+        ["criteria", option] => {
+            let odds = &answer.at(&["probabilities", option]).key;
+            let words = [&answer.value, &answer.get("choice").value, odds].into_iter().flatten();
+            words.filter(|word| word.text == option).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

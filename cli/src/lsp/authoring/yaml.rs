@@ -40,6 +40,7 @@ fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
     let mut path: Vec<String> = Vec::new();
     for event in Parser::new_from_str(text) {
         let Ok((event, span)) = event else { return Err(Box::new(outline)) };
+        let is_alias = matches!(event, Event::Alias(_));
         let (opened, scalar) = match event {
             Event::SequenceStart(..) => (Some(Open::List { items: 0 }), None),
             Event::MappingStart(..) => (Some(Open::Map { awaits_value: false }), None),
@@ -67,9 +68,13 @@ fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
             }
             None => {}
         }
+        if is_alias {
+            outline.make(&path).is_alias = true;
+        }
         if let Some((content, style)) = scalar.filter(|(it, _)| !matches!(it.as_str(), "" | "~")) {
-            let start = byte(span.start.index());
-            let raw = text[start..byte(span.end.index()).max(start)].trim_end();
+            let end = byte(span.end.index());
+            let raw = without_properties(&text[byte(span.start.index()).min(end)..end]);
+            let (start, raw) = (end - raw.len(), raw.trim_end());
             let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
             let span = match is_quoted {
                 true => start + 1..start + 1 + quoted_length(raw),
@@ -83,6 +88,16 @@ fn scan(text: &str, cursor: Option<usize>) -> Result<Outline, Box<Outline>> {
         }
     }
     Ok(outline)
+}
+
+/// The parser's span for a scalar starts at its anchor or tag, which a comment may follow.
+fn without_properties(mut raw: &str) -> &str {
+    while raw.starts_with(['&', '!', '#']) {
+        let is_comment = raw.starts_with('#');
+        let ends = |c: char| if is_comment { c == '\n' } else { c.is_whitespace() };
+        raw = raw.trim_start_matches(|c| !ends(c)).trim_start();
+    }
+    raw
 }
 
 /// The bytes between the quotes. The parser's span runs on past them, into a comment.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use nav_engine::mask;
 use similar::{DiffTag, TextDiff};
 
+use super::selection;
 use super::watch::Snapshot;
 use crate::hook::fit;
 
@@ -27,6 +28,8 @@ pub struct Change {
     pub call_for_help: Option<String>,
     /// The numbered lines around `lines`, with secrets masked.
     pub context: String,
+    /// With all masked that is masked in the file.
+    pub selection: Option<String>,
 }
 
 impl Change {
@@ -62,6 +65,7 @@ impl Change {
             diff: diff.unified_diff().missing_newline_hint(false).to_string(),
             changed_lines,
             context: around(&text, start),
+            selection: file.sent.selection.as_ref().map(|it| selection::masked(it, &text)),
             call_for_help: call.map(|line| written[line].trim().to_owned()),
             lines,
         }

@@ -5,6 +5,7 @@ mod payload;
 mod project;
 mod remarks;
 mod run;
+mod selection;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -65,7 +65,7 @@ impl Cause {
             "template_diff": part(|it| it.change.diff.clone()),
             "template_context": part(|it| it.change.context.clone()),
             "template_diagnostics": part(|it| listed(&it.file.sent)),
-            "template_live_state": part(|it| live_state(&it.file.sent)),
+            "template_live_state": part(live_state),
             "template_intent": fit(intent.clone(), TEMPLATE_BYTES),
             "template_conversation": said,
             "changed_lines": subject.map_or(0, |it| it.change.changed_lines),
@@ -110,9 +110,9 @@ fn listed(sent: &Sent) -> String {
     sent.diagnostics.iter().flatten().map(line).collect()
 }
 
-fn live_state(sent: &Sent) -> String {
+fn live_state(Subject { file, change, .. }: &Subject) -> String {
     let cursor =
-        sent.cursor.map(|it| format!("The cursor is on line {}.\n", u64::from(it.line) + 1));
-    let selection = sent.selection.as_ref().map(|it| format!("Selected:\n{}\n", mask::text(it)));
+        file.sent.cursor.map(|it| format!("The cursor is on line {}.\n", u64::from(it.line) + 1));
+    let selection = change.selection.as_ref().map(|it| format!("Selected:\n{it}\n"));
     cursor.into_iter().chain(selection).collect()
 }

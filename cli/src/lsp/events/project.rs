@@ -78,7 +78,9 @@ impl Project {
             return Ok(false);
         }
         // A repository inside the workspace has rules of its own, and may itself be ignored.
+        let mut unruled = within;
         for folder in path.ancestors().skip(1).filter(|it| Workspace::worktree_at(it).is_some()) {
+            unruled = folder.strip_prefix(&self.root).unwrap_or(Path::new(""));
             if git::ignored(folder, path.strip_prefix(folder).unwrap_or(path))? {
                 return Ok(false);
             }
@@ -86,6 +88,7 @@ impl Project {
                 break;
             }
         }
-        Ok(true)
+        // Where git has no say, hidden files are the ones likely to be private.
+        Ok(!unruled.iter().any(|part| part.as_encoded_bytes().starts_with(b".")))
     }
 }

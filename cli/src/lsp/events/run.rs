@@ -129,7 +129,7 @@ impl Job {
                 .map(|it| json!({"uri": uri, "line": it.line, "character": it.character}));
             [
                 ("editor.cursor", cursor),
-                ("editor.selection", sent.selection.clone().map(Value::from)),
+                ("editor.selection", subject.change.selection.clone().map(Value::from)),
             ]
         };
         let caller =

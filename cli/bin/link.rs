@@ -58,9 +58,12 @@ fn main() -> io::Result<()> {
 /// Places the functions that a hook runs side by side, so that it faults in few pages of a large
 /// binary. `benches/list-hot-functions` writes the list. A stale name in it costs only speed.
 fn hot_script(functions: &str) -> String {
-    let sections = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
+    let sections = |name: &str| match name.starts_with("libc.a:") {
+        true => format!("*{name}(.text .text.*)\n"),
+        false => format!("*(.text.{name} .text.unlikely.{name})\n"),
+    };
     let sections: String = functions.lines().map(sections).collect();
-    format!("SECTIONS {{ .text.hot : {{ {sections} }} }} INSERT BEFORE .text;\n")
+    format!("SECTIONS {{ .text.hot : {{ *crt1.o(.text) {sections} }} }} INSERT AFTER .text;\n")
 }
 
 /// The quoted path of an archive of the C toolchain, if it is installed.

@@ -40,6 +40,11 @@ test("an edit changes only its own lines, and undo takes it back", async ({
   await studio.reload();
   expect(project.read("deploys")).toBe(stored);
 
+  // With a slow server, the action is changed while the last letters are still on their way.
+  await page.route("**/api/edit", async (route) => {
+    await new Promise((resolve) => setTimeout(resolve, 300));
+    await route.continue();
+  });
   await studio.field("note").fill("");
   await studio.field("note").pressSequentially("Ask first.");
   for (const action of ["no_objection", "deny"]) {

@@ -2,7 +2,7 @@ import { keyOf } from "../route";
 import { Switch } from "../shell/parts";
 import { edit, set } from "../state/draft";
 import { state, useStudio } from "../state/store";
-import type { Call, Edit, Literal, Path } from "../types";
+import type { Call, Definition, Edit, Literal, Path } from "../types";
 import { own } from "../util";
 import { Errors, Field, NumberText, Select, Text } from "./fields";
 
@@ -22,9 +22,9 @@ export const setAction = (path: Path, action: string) => edit({ op: "set_action"
 const setAside = new Map<string, Call["params"]>();
 
 /** What one change of action drops, a later one brings back. */
-function changeAction(path: Path, call: Call, action: string) {
+function changeAction(path: Path, call: Call, action: string): Edit[] {
   const { doc, overview } = state();
-  if (!doc) return;
+  if (!doc) return [];
   const key = [keyOf(doc.flow), ...path].join(".");
   const known = { ...setAside.get(key), ...call.params };
   setAside.set(key, known);
@@ -38,23 +38,33 @@ function changeAction(path: Path, call: Call, action: string) {
       "Ref" in param ? { ref: param.Ref } : (Object.values(param.Literal)[0] as Literal);
     return [{ op: "set", path: [...path, "params", name], value }];
   });
-  return edit([{ op: "set_action", path, action }, ...restored], [...path, "action"].join("."));
+  return [{ op: "set_action", path, action }, ...restored];
+}
+
+function literalOf(call: Call, name: string): unknown {
+  const param = own(call.params, name);
+  return param && "Literal" in param ? Object.values(param.Literal)[0] : "";
 }
 
 /** An action and its parameters, in a node or a fallback. */
 export function ActionFields({
   path,
   call,
+  callIn,
   aliases,
 }: {
   path: Path;
   call: Call;
+  /** Finds the same call in a later version of the flow. */
+  callIn: (definition: Definition) => Call | undefined;
   aliases: string[];
 }) {
   const offered = useStudio((it) =>
     it.overview?.catalogue.actions.find(({ name }) => name === call.action),
   );
   const actions = useAllowedActions();
+  const editCall = (change: (latest: Call) => Edit[], field?: string) =>
+    edit((definition) => change(callIn(definition) ?? call), field);
   return (
     <>
       <Field label="Action" path={[...path, "action"]}>
@@ -62,14 +72,20 @@ export function ActionFields({
           label="Action"
           value={call.action}
           options={actions}
-          onChange={(action) => changeAction(path, call, action)}
+          onChange={(action) =>
+            editCall((latest) => changeAction(path, latest, action), [...path, "action"].join("."))
+          }
         />
       </Field>
       {offered?.params.map(({ name, value_type }) => {
         const at = [...path, "params", name];
         const param = own(call.params, name);
         const alias = param && "Ref" in param ? param.Ref : null;
-        const value: unknown = param && "Literal" in param ? Object.values(param.Literal)[0] : "";
+        const value = literalOf(call, name);
+        const append = (text: string) =>
+          editCall((latest) => [
+            { op: "set", path: at, value: String(literalOf(latest, name)) + text },
+          ]);
         const source = (choice: string) =>
           set(at, choice === WRITTEN ? `{${alias}}` : { ref: choice });
         return (
@@ -108,7 +124,7 @@ export function ActionFields({
                     key={it}
                     className="chip"
                     title="Append this placeholder"
-                    onClick={() => void set(at, `${String(value)}{${it}}`)}
+                    onClick={() => void append(`{${it}}`)}
                   >{`{${it}}`}</button>
                 ))}
               </div>

@@ -56,7 +56,7 @@ export function Budget({ definition: { flow } }: Props) {
   const canBlock = catalogue?.triggers.find(({ name }) => name === flow.on)?.can_block;
   const budget = ["flow", "budget_ms"];
   const block = (value: boolean) =>
-    edit([
+    edit(({ flow }) => [
       { op: "set", path: ["flow", "blocking"], value },
       value
         ? { op: "set", path: budget, value: flow.budget_ms ?? 1000 }
@@ -193,7 +193,12 @@ function Chain({ name, chain, aliases }: { name: string; chain: Call[]; aliases:
               onClick={() => void edit({ op: "remove", path: pathTo(depth) })}
             />
           </div>
-          <ActionFields path={pathTo(depth)} call={call} aliases={aliases} />
+          <ActionFields
+            path={pathTo(depth)}
+            call={call}
+            callIn={({ fallback }) => fallback.chains[name]?.[depth]}
+            aliases={aliases}
+          />
           <Errors path={pathTo(depth)} />
         </div>
       ))}

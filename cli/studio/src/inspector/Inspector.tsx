@@ -131,7 +131,14 @@ function NodePanel({ node, inspection }: { node: FlowNode; inspection?: Inspecti
           />
         </div>
         <Errors path={[...path, "id"]} />
-        {Action && <ActionFields path={path} call={Action} aliases={aliases} />}
+        {Action && (
+          <ActionFields
+            path={path}
+            call={Action}
+            callIn={({ nodes }) => nodes.find((it) => it.id === node.id)?.kind.Action}
+            aliases={aliases}
+          />
+        )}
       </div>
       {Match && (
         <MatchFields

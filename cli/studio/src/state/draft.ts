@@ -2,7 +2,7 @@
 
 import { call, messageOf, Problem } from "../api";
 import { keyOf } from "../route";
-import type { Edit, FlowId, Literal, Path, View } from "../types";
+import type { Definition, Edit, FlowId, Literal, Path, View } from "../types";
 import { type Doc, forgetMistyped, inTurn, lockOf, state, TRIGGER, update } from "./store";
 
 const UNDO_STEPS = 200;
@@ -137,26 +137,30 @@ export const undo = () => travel("past", "future");
 export const redo = () => travel("future", "past");
 export const discard = () => typeToml(state().doc?.saved ?? "");
 
-let waiting: { field: string; edits: Edit[]; done?: Promise<boolean> } | null = null;
+/** Edits that depend on a value are a function: what is drawn lags behind what was just typed. */
+type Edits = Edit | Edit[] | ((definition: Definition) => Edit[]);
+
+let waiting: { field: string; edits: Edits; done?: Promise<boolean> } | null = null;
 
 /** Gives whether the edits were made. Edits to a `field` replace the ones to it just before. */
-export function edit(edits: Edit | Edit[], field = ""): Promise<boolean> {
+export function edit(edits: Edits, field = ""): Promise<boolean> {
   if (field !== "" && waiting?.field === field && waiting.done) {
-    waiting.edits = [edits].flat();
+    waiting.edits = edits;
     return waiting.done;
   }
-  const turn: NonNullable<typeof waiting> = { field, edits: [edits].flat() };
+  const turn: NonNullable<typeof waiting> = { field, edits };
   waiting = turn;
   turn.done = inTurn(async () => {
     if (waiting === turn) waiting = null;
     const { doc } = state();
     const lock = lockOf(doc);
-    if (!doc || lock) throw new Error(`nothing can be changed: ${lock}`);
+    if (!doc?.drawn || lock) throw new Error(`nothing can be changed: ${lock}`);
+    const edits = typeof turn.edits === "function" ? turn.edits(doc.drawn.definition) : turn.edits;
     const { revision } = doc;
     const goesOn =
       streak?.field === field && streak.to === doc.text && streak.revision === revision;
     const draft = { flow: doc.flow, text: streak && goesOn ? streak.from : doc.text };
-    const { text, view } = await call("edit", { draft, edits: turn.edits });
+    const { text, view } = await call("edit", { draft, edits: [edits].flat() });
     if (state().doc?.text !== doc.text) throw new Error("the text changed meanwhile; try again");
     streak = field === "" ? null : { field, from: draft.text, to: text, revision };
     advance(text, viewed(text, view), field);

@@ -4,7 +4,8 @@ use std::sync::mpsc;
 use std::thread;
 
 use nav_engine::diff::Difference;
-use nav_engine::set::{MOST_FLOWS, flow_name};
+use nav_engine::set::{MOST_FLOWS, flow_name, sibling, templates_named};
+use nav_engine::workflow::is_workflow_file;
 use nav_engine::{Files, Set};
 use nav_store::git::{Repository, Revision};
 use serde::Serialize;
@@ -123,18 +124,28 @@ impl Comparer<'_> {
         })
     }
 
-    /// Parses only the flows that may differ. If any other file does, it may be their template.
+    /// Parses only what may differ: a flow with its templates, and the workflows all together,
+    /// since two files may claim one id.
     fn compare(&mut self, old: &Files, new: &Files) -> Vec<Difference> {
         let name = self.name;
         let differs = |path: &String| old.get(path) != new.get(path);
         let is_wanted = |path: &str| name.is_none_or(|name| stem(path) == name);
-        let any_other =
-            old.keys().chain(new.keys()).any(|path| flow_name(path).is_none() && differs(path));
+        let workflows_differ =
+            old.keys().chain(new.keys()).any(|path| is_workflow_file(path) && differs(path));
+        let needed_for = |(path, bytes): (&String, &Vec<u8>)| {
+            let mut paths = vec![path.clone()];
+            let is_needed = if flow_name(path).is_some() {
+                paths.extend(templates_named(bytes).iter().map(|name| sibling(path, name)));
+                is_wanted(path) && paths.iter().any(differs)
+            } else {
+                differs(path) || (workflows_differ && is_workflow_file(path))
+            };
+            is_needed.then_some(paths)
+        };
         let [old, new] = [old, new].map(|files| {
-            let needed = files.iter().filter(|(path, _)| {
-                flow_name(path).is_none() || (is_wanted(path) && (any_other || differs(path)))
-            });
-            self.parse(needed.map(|(path, bytes)| (path.clone(), bytes.clone())).collect())
+            let needed = files.iter().filter_map(needed_for).flatten();
+            let with_content = |path| files.get(&path).map(|bytes| (path, bytes.clone()));
+            self.parse(needed.filter_map(with_content).collect())
         });
         let mut differences = self.survey.differences(Location::Workspace, &old, &new);
         differences.retain(|it| is_wanted(&it.path) || name == Some(&it.name));

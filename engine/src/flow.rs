@@ -99,7 +99,7 @@ pub(crate) enum Origin {
 impl Source {
     /// The reference without `event.`.
     pub fn event_field(&self) -> &str {
-        self.reference.strip_prefix("event.").unwrap_or(&self.reference)
+        self.reference.trim_prefix("event.")
     }
 }
 

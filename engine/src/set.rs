@@ -209,7 +209,7 @@ pub fn templates_named(flow: &[u8]) -> Vec<String> {
 /// Drops one leading byte-order mark and turns CRLF into LF, so that every checkout of a file has
 /// the same digest. Apply it once, as the file is read.
 pub fn normalise(bytes: &[u8]) -> Vec<u8> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let bytes = bytes.trim_prefix("\u{feff}".as_bytes());
     let (mut normal, mut done) = (Vec::with_capacity(bytes.len()), 0);
     for at in memchr::memmem::find_iter(bytes, b"\r\n") {
         normal.extend_from_slice(&bytes[done..at]);

@@ -24,7 +24,7 @@ pub enum Error {
     #[error("cannot encode nav's state: {0}")]
     Json(#[from] serde_json::Error),
     #[error("cannot encode a snapshot: {0}")]
-    Snapshot(#[from] postcard::Error),
+    Snapshot(#[from] nav_engine::pack::EncodeError),
     #[error(transparent)]
     Pack(#[from] nav_engine::pack::PackError),
 }

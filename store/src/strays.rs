@@ -17,7 +17,7 @@ const EXPECTED: [&str; 4] = ["tests", "signatures", "manifest.toml", "config.tom
 pub fn in_workspace(root: &Path, dir: &Path, set: &Files) -> Vec<PathBuf> {
     let disk = Disk::strict(root);
     let steps = dir.strip_prefix(root).into_iter().flat_map(Path::ancestors);
-    let nested = (steps.filter(|step| !step.as_os_str().is_empty()))
+    let nested = (steps.filter(|step| !step.is_empty()))
         .flat_map(|step| search(&disk, &step.join(DEFINITIONS).to_string_lossy(), set));
     at_top(&disk, set).into_iter().chain(nested).map(|path| root.join(path)).collect()
 }

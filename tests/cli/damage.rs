@@ -129,7 +129,6 @@ impl Machine {
         self.second.bash("harmless").is_silent();
     }
 
-    #[expect(clippy::print_stdout, reason = "a failure then says which file it was")]
     fn survives_on_each_file(&self, harm: Harm) {
         self.restore();
         let files = self.files();

@@ -44,7 +44,6 @@ fn no_everyday_command_is_stopped() {
     assert!(commands.len() >= 400 && stopped.is_empty());
 }
 
-#[expect(clippy::print_stdout, reason = "the manual quotes these figures")]
 fn report(figures: String) {
     println!("{figures}");
 }

@@ -31,7 +31,7 @@ impl Digest {
     /// Whether `text` is this digest as `nav` prints it, whole or shortened.
     pub fn is_named_by(&self, text: &str) -> bool {
         let text = text.trim().to_ascii_lowercase();
-        let digits = text.strip_prefix("sha256:").unwrap_or(&text);
+        let digits = text.trim_prefix("sha256:");
         digits.len() >= SHORT_DIGITS && self.hex().starts_with(digits)
     }
 }

@@ -36,7 +36,7 @@ fn spawn(flows: &[&Flow], occasion: &Occasion, journal: &Journal) -> Result<(), 
         .stderr(Stdio::null())
         .process_group(0)
         .spawn()?;
-    Ok(child.stdin.take().ok_or("no pipe")?.write_all(&postcard::to_stdvec(&handover)?)?)
+    Ok(child.stdin.take().ok_or("no pipe")?.write_all(&postcard::to_vec(&handover)?)?)
 }
 
 pub fn finish() -> Result<(), Box<dyn Error>> {

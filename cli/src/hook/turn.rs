@@ -108,9 +108,7 @@ impl Hook {
     fn command(&self, prompt: &str) -> Option<String> {
         let mut words = prompt.split_whitespace();
         let (first, verb) = (words.next()?, words.next()?.to_ascii_lowercase());
-        if !first.strip_prefix('/').unwrap_or(first).eq_ignore_ascii_case("flows")
-            || words.next().is_some()
-        {
+        if !first.trim_prefix('/').eq_ignore_ascii_case("flows") || words.next().is_some() {
             return None;
         }
         let context = || Context::at(self.site.root.as_ref().unwrap_or(&self.start));

@@ -42,9 +42,8 @@ pub fn runs_nav(command: &str, agent: &dyn Agent) -> bool {
         return true;
     }
     let before = before.trim();
-    let unquoted = |quote| {
-        before.strip_prefix(quote)?.strip_suffix(quote).filter(|inside| !inside.contains(quote))
-    };
+    let unquoted =
+        |quote| before.strip_circumfix(quote, quote).filter(|inside| !inside.contains(quote));
     let program = unquoted('\'').or(unquoted('"')).or((!before.contains(' ')).then_some(before));
     let arguments = after.split("||").next().unwrap_or_default().split_whitespace();
     program.is_some_and(|program| Path::new(program).ends_with("nav"))

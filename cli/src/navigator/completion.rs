@@ -173,7 +173,7 @@ pub fn has_exit_signal(text: &str) -> bool {
         |json: &str| serde_json::from_str::<Value>(json).is_ok_and(|it| it["type"] == "exit");
     let in_line = |line: &str| {
         let line = line.trim().trim_matches('`');
-        let commented = line.strip_prefix("<!--").and_then(|line| line.strip_suffix("-->"));
+        let commented = line.strip_circumfix("<!--", "-->");
         commented.unwrap_or(line).trim().strip_prefix("nav-signal:v3:").is_some_and(is_exit)
     };
     let mut fenced = text.split("```pilot-signal").skip(1).filter_map(|it| it.split("```").next());

@@ -91,7 +91,7 @@ pub fn revision(stored: &[u8]) -> String {
 }
 
 pub fn text_of(stored: &[u8]) -> String {
-    String::from_utf8_lossy(&normalise(stored)).into_owned()
+    String::from_utf8_lossy_owned(normalise(stored))
 }
 
 /// What the page draws. Offsets count UTF-16 units, as the page's strings do.

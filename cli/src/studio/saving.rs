@@ -129,7 +129,7 @@ fn keep_bytes(context: &Context, flow: &FlowId, bytes: &[u8]) -> Answer<Option<S
 /// `text` with the byte-order mark and the line ends that `stored` has.
 fn as_stored(text: &str, stored: &[u8]) -> Vec<u8> {
     let stored = String::from_utf8_lossy(stored);
-    let body = stored.strip_prefix('\u{feff}').unwrap_or(&stored);
+    let body = stored.trim_prefix('\u{feff}');
     let (raw, plain) = (lines(body), text_of(stored.as_bytes()));
     let (old, new) = (lines(&plain), lines(text));
     let mut written = stored[..stored.len() - body.len()].to_owned();

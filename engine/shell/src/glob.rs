@@ -115,7 +115,7 @@ struct Class<'a> {
 /// Reads the class that follows a `[`, unless it is never closed.
 fn class(glob: &str, wanted: char) -> Option<Class<'_>> {
     fn member(glob: &str) -> Option<(char, &str)> {
-        split_first(glob.strip_prefix('\\').unwrap_or(glob))
+        split_first(glob.trim_prefix('\\'))
     }
     let negated = glob.strip_prefix(['!', '^']);
     let mut glob = negated.unwrap_or(glob);

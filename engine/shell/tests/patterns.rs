@@ -171,7 +171,7 @@ fn programs_are_listed_unless_globbed() {
 #[test]
 fn patterns_round_trip_through_postcard() {
     let pattern = Pattern::parse("A=b rm|c* -r|--d=e|f ... <outside>|~/g -- h").unwrap();
-    let bytes = postcard::to_stdvec(&pattern).unwrap();
+    let bytes = postcard::to_vec(&pattern).unwrap();
     assert_eq!(postcard::from_bytes::<Pattern>(&bytes).unwrap(), pattern);
 }
 

@@ -83,7 +83,7 @@ impl Regex {
     }
 
     pub fn check_size(&self, pattern: &str) -> Result<(), RegexError> {
-        (self.is_small || compile(pattern, true).is_some()).then_some(()).ok_or(RegexError)
+        (self.is_small || compile(pattern, true).is_some()).ok_or(RegexError)
     }
 
     /// The first match in `text`. `pattern` must be the one that was parsed.

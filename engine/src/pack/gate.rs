@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::items;
+use super::{EncodeError, items};
 use crate::expression::{Comparison, Expr, Operand, Operator};
 use crate::flow::{Origin, Target};
 use crate::value::Scalar;
@@ -31,7 +31,7 @@ enum When<'a> {
 }
 
 /// Empty for a flow with neither inputs nor `when`. `None` if only a run can tell.
-pub(super) fn encode(flow: &Flow) -> postcard::Result<Option<Vec<u8>>> {
+pub(super) fn encode(flow: &Flow) -> Result<Option<Vec<u8>>, EncodeError> {
     if flow.inputs.is_empty() && flow.when.is_none() {
         return Ok(Some(Vec::new()));
     }
@@ -52,7 +52,7 @@ pub(super) fn encode(flow: &Flow) -> postcard::Result<Option<Vec<u8>>> {
         most_bytes: flow.limits().input_bytes.min(flow.limits().run_input_bytes),
         when: pairs.as_deref().map_or(When::Other(Cow::Borrowed(when)), When::AnyEqual),
     };
-    postcard::to_stdvec(&gate).map(Some)
+    postcard::to_vec(&gate).map(Some)
 }
 
 fn equalities(when: &Expr) -> Option<Vec<(usize, &str)>> {

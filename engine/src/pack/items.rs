@@ -2,16 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{DecodeError, EncodeError};
+
 pub(super) fn encode<T: Serialize>(
     items: impl IntoIterator<Item = T>,
-) -> postcard::Result<Vec<u8>> {
-    items.into_iter().try_fold(Vec::new(), |bytes, item| postcard::to_extend(&item, bytes))
+) -> Result<Vec<u8>, EncodeError> {
+    let mut bytes = Vec::new();
+    items.into_iter().try_for_each(|item| postcard::to_extend(&item, &mut bytes))?;
+    Ok(bytes)
 }
 
 /// Ends after the first error.
 pub(super) fn decode<'a, T: Deserialize<'a>>(
     mut bytes: &'a [u8],
-) -> impl Iterator<Item = postcard::Result<T>> {
+) -> impl Iterator<Item = Result<T, DecodeError>> {
     std::iter::from_fn(move || {
         let whole = Some(std::mem::take(&mut bytes)).filter(|bytes| !bytes.is_empty())?;
         Some(postcard::take_from_bytes(whole).map(|(item, rest)| {

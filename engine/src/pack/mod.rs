@@ -13,9 +13,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Event, Flow};
 
+pub type EncodeError = postcard::SerializerError<!, !>;
+type DecodeError = postcard::DeserializerError<postcard::UnexpectedEnd, !>;
+
 #[derive(Debug, thiserror::Error)]
-#[error("a compiled flow could not be decoded: {0}")]
-pub struct PackError(#[from] postcard::Error);
+pub enum PackError {
+    #[error("a compiled flow could not be encoded: {0}")]
+    Encode(#[from] EncodeError),
+    #[error("a compiled flow could not be decoded: {0}")]
+    Decode(#[from] DecodeError),
+}
 
 #[derive(Debug, Default)]
 pub struct Pack {
@@ -68,7 +75,8 @@ impl Pack {
         settings: Option<&str>,
         flows: impl IntoIterator<Item = &'a Flow>,
     ) -> Result<Vec<u8>, PackError> {
-        flows.into_iter().try_fold(postcard::to_stdvec(&settings)?, |bytes, flow| {
+        let mut bytes = postcard::to_vec(&settings)?;
+        for flow in flows {
             let (gate, screen) = (gate::encode(flow)?, screen::encode(flow)?);
             let nameless = Flow { name: String::new(), trigger: String::new(), ..flow.clone() };
             let stored = Stored {
@@ -79,10 +87,11 @@ impl Pack {
                 blocking: flow.blocking,
                 gate: gate.as_deref(),
                 screen: screen.as_deref(),
-                flow: &postcard::to_stdvec(&nameless)?,
+                flow: &postcard::to_vec(&nameless)?,
             };
-            Ok(postcard::to_extend(&stored, bytes)?)
-        })
+            postcard::to_extend(&stored, &mut bytes)?;
+        }
+        Ok(bytes)
     }
 
     /// `bytes` must come from [`Pack::encode`] in this same build.

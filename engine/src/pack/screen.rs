@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::items;
+use super::{EncodeError, items};
 use crate::event::COMMAND;
 use crate::flow::{Node, Origin, Target, Work};
 use crate::matching::{Case, Glob, Literal, Matcher, any_text};
@@ -34,7 +34,7 @@ enum Clue<'a> {
 }
 
 /// `None` if the flow can do something even when nothing matches.
-pub(super) fn encode(flow: &Flow) -> postcard::Result<Option<Vec<u8>>> {
+pub(super) fn encode(flow: &Flow) -> Result<Option<Vec<u8>>, EncodeError> {
     let (mut active, mut probes) = (flow.start, Vec::new());
     for &index in &flow.order {
         if !active.contains(index) {
@@ -51,13 +51,17 @@ pub(super) fn encode(flow: &Flow) -> postcard::Result<Option<Vec<u8>>> {
         }
         let field = source.event_field();
         let probe = Probe { field, clues: &encode_clues(node, matcher, field == COMMAND)? };
-        probes = postcard::to_extend(&probe, probes)?;
+        postcard::to_extend(&probe, &mut probes)?;
         active = active.union(node.ports[matcher.none_port()].targets);
     }
     Ok(Some(probes))
 }
 
-fn encode_clues(node: &Node, matcher: &Matcher, reads_command: bool) -> postcard::Result<Vec<u8>> {
+fn encode_clues(
+    node: &Node,
+    matcher: &Matcher,
+    reads_command: bool,
+) -> Result<Vec<u8>, EncodeError> {
     let (mut clues, mut commands) = (Vec::new(), Vec::new());
     for case in &matcher.cases {
         match case {

@@ -88,7 +88,7 @@ pub fn committed(worktree: &Path, paths: &[&Path]) -> Result<Vec<bool>> {
     let repository = open(worktree)?;
     let id = repository.head_tree_id_or_empty().map_err(failed(worktree))?;
     let tree = repository.find_tree(id).map_err(failed(worktree))?;
-    let exists = |path: &&Path| match path.as_os_str().is_empty() {
+    let exists = |path: &&Path| match path.is_empty() {
         true => Ok(!id.is_empty_tree()),
         false => Ok(tree.lookup_entry_by_path(path).map_err(failed(worktree))?.is_some()),
     };

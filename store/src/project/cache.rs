@@ -85,7 +85,8 @@ impl Cache {
 }
 
 pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(value, FORMAT.wrap(&[])).unwrap_or_default()
+    let mut file = FORMAT.wrap(&[]);
+    postcard::to_extend(value, &mut file).map(|()| file).unwrap_or_default()
 }
 
 pub(super) fn decode<'a, T: Deserialize<'a>>(file: &'a [u8]) -> Option<T> {

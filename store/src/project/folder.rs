@@ -70,7 +70,7 @@ impl Project {
     /// A document to show or search.
     pub(super) fn text(&self, path: &str) -> Result<Option<String>> {
         let text = |bytes: Vec<u8>| {
-            let text = String::from_utf8_lossy(&nav_engine::set::normalise(&bytes)).into_owned();
+            let text = String::from_utf8_lossy_owned(nav_engine::set::normalise(&bytes));
             if text.contains('\r') { text.replace('\r', "\n") } else { text }
         };
         Ok(self.bytes(path, LARGEST_DOCUMENT)?.map(text))

@@ -236,7 +236,7 @@ impl Project {
                 tags,
                 mentions: vocabulary.mentions(&words).iter().map(|it| it.concept).collect(),
                 words: words::join(words).into(),
-                whole: postcard::to_stdvec(memory).unwrap_or_default().into(),
+                whole: postcard::to_vec(memory).unwrap_or_default().into(),
             }
         };
         let memories = stock.memories.iter().zip(tags).map(entry).collect();

@@ -142,8 +142,7 @@ fn edits(node: &Memory, Source { memory: file, text, .. }: &Source) -> Vec<(&'st
         (old != Some(&masked)).then(|| masked.into())
     };
     // A title may be the summary cut short.
-    let summary =
-        Some(&file.summary).filter(|_| node.summary.is_empty() || summary_in(text).is_some());
+    let summary = (node.summary.is_empty() || summary_in(text).is_some()).then_some(&file.summary);
     let percent = |memory: &Memory| format!("{:.0}", memory.confidence * 100.0);
     let has_confidence = footer_field(text, "Confidence").is_some_and(|it| it.ends_with('%'));
     let concepts = |memory: &Memory| {

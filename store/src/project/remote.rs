@@ -20,9 +20,6 @@ impl Remote {
         let url = gix::url::parse(config.string("remote.origin.url")?.as_slice()).ok()?;
         let path = url.path.to_string();
         let path = path.trim_matches('/');
-        Some(Self {
-            host: url.host()?.to_lowercase(),
-            path: path.strip_suffix(".git").unwrap_or(path).to_owned(),
-        })
+        Some(Self { host: url.host()?.to_lowercase(), path: path.trim_suffix(".git").to_owned() })
     }
 }

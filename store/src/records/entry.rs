@@ -190,7 +190,7 @@ impl Entry {
 
     /// The id of a line that looks whole, found without parsing it.
     pub(super) fn id_in(line: &[u8]) -> Option<&[u8]> {
-        line.strip_prefix(LINE_START)?.strip_suffix(b"}")?.get(..ulid::ULID_LEN)
+        line.strip_circumfix(LINE_START, b"}")?.get(..ulid::ULID_LEN)
     }
 
     /// Takes in another entry of the same event.

@@ -121,7 +121,7 @@ impl Document {
     /// The text of an object or array that holds nothing, not even a comment.
     pub fn blank(&self, place: &str) -> Option<&str> {
         let text = &self.text[self.find(place).ok()?.span.clone()];
-        let inside = text.strip_prefix(['{', '['])?.strip_suffix(['}', ']'])?;
+        let inside = text.strip_circumfix(['{', '['], ['}', ']'])?;
         inside.trim().is_empty().then_some(text)
     }
 

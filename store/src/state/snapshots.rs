@@ -30,7 +30,7 @@ pub(super) fn compile(set: &Set) -> Result<Vec<u8>, PackError> {
 }
 
 pub(crate) fn encode_source(files: &Files) -> Result<Vec<u8>> {
-    Ok(SOURCE.wrap(&postcard::to_stdvec(files)?))
+    Ok(SOURCE.wrap(&postcard::to_vec(files)?))
 }
 
 pub(crate) fn read_source(path: &Path, digest: Digest) -> Result<Files, Damage> {

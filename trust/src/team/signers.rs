@@ -103,7 +103,7 @@ fn parse_line(line: &str, zone: &TimeZone) -> Result<Signer, String> {
 fn apply(signer: &mut Signer, option: &str, zone: &TimeZone) -> Result<(), String> {
     let (name, quoted) = option.split_once('=').unwrap_or((option, ""));
     let value = || {
-        let inner = quoted.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let inner = quoted.strip_circumfix('"', '"');
         inner.ok_or_else(|| format!("`{name}` needs a value in double quotes"))
     };
     let time = || {

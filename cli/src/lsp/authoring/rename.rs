@@ -43,7 +43,7 @@ impl Authoring<'_> {
             ["node", index, ref rest @ ..] => {
                 let root = toml::outline(text.as_str(), None).root;
                 let id = root.at(&["node", index, "id"]).text().ok_or("the node has no id")?;
-                let rest = rest.strip_prefix(&["id"]).unwrap_or(rest);
+                let rest = rest.trim_prefix(&["id"]);
                 changes = self.rename_in_tests(file, id, rest, to);
                 self.rename_in_flow(file, text, &[&["node", id], rest].concat(), to)
             }

@@ -132,7 +132,7 @@ impl<'a> Arguments<'a> {
                     .find(letters)
                     .filter(|_| letters.len() == 1 && !wanted.values.is_empty())?;
                 let rest = &word[at + 2..];
-                Some(rest.strip_prefix('=').unwrap_or(rest)).filter(|rest| !rest.is_empty())
+                Some(rest.trim_prefix('=')).filter(|rest| !rest.is_empty())
             };
             match attached {
                 _ if wanted.values.is_empty() => Some(vec![index]),

@@ -223,7 +223,7 @@ impl<'a> Reader<'a> {
         if self.eat("}") {
             return Ok(Part::Variable(name.into()));
         }
-        let operator = self.rest().strip_prefix(':').unwrap_or(self.rest());
+        let operator = self.rest().trim_prefix(':');
         let has_default = operator.starts_with(['-', '=', '?']);
         let has_arithmetic = self.rest().starts_with([':', '[']) && !has_default;
         let part =

@@ -39,13 +39,13 @@ for (const colorScheme of ["light", "dark"] as const) {
     await studio.open("guard-mutations");
     await expect(studio.card("effect")).toBeVisible();
     await shoot("guard-mutations", "canvas");
-    await studio.click("Sample payload");
+    await studio.click(/^Payload/);
     await studio.menu("Answer of effect").selectOption("local_change");
     await page.getByLabel("Answer of asked_for").fill("0.2");
     await studio.click("Run sample");
     await expect(studio.result).toContainText("proposes");
     await shoot("guard-mutations", "sample");
-    await studio.click("Sample payload");
+    await studio.click(/^Payload/);
     await shoot("guard-mutations", "run");
     await studio.select("asked_for");
     await expect(studio.inspector.getByRole("button", { name: "event.tool" })).toBeVisible();

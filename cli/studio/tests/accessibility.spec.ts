@@ -28,7 +28,7 @@ for (const colorScheme of ["light", "dark"] as const) {
 
     await studio.open("guard-mutations");
     await studio.select("effect");
-    await studio.click("Sample payload");
+    await studio.click(/^Payload/);
     await studio.menu("Answer of effect").selectOption("read_only");
     await studio.click("Run sample");
     await expect(studio.result).toContainText("invented");

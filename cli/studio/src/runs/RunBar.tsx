@@ -39,7 +39,7 @@ export function RunBar() {
         >
           <Play /> Run sample
         </button>
-        <button className="sample" aria-label="Sample payload" {...toggles("payload")}>
+        <button className="sample" {...toggles("payload")}>
           <span>Payload</span>
           <code>{payload.replace(/\s*\n\s*/g, " ")}</code>
         </button>

@@ -77,7 +77,7 @@ export class Studio {
 
   async setPayload(payload: object | string) {
     const editor = this.field("Sample payload JSON");
-    if (!(await editor.isVisible())) await this.click("Sample payload");
+    if (!(await editor.isVisible())) await this.click(/^Payload/);
     await this.retype(editor, typeof payload === "string" ? payload : JSON.stringify(payload));
   }
 

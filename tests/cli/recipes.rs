@@ -24,8 +24,7 @@ impl Recipe {
         project.flow(name, flow);
         project.commit("Start");
         project.activate();
-        let row =
-            |line: &'static str| line.strip_prefix("| `")?.strip_suffix(" |")?.split_once("` | ");
+        let row = |line: &'static str| line.strip_circumfix("| `", " |")?.split_once("` | ");
         Self { name, project, rows: section.lines().filter_map(row).collect() }
     }
 

@@ -21,7 +21,7 @@ fn corpus(name: &str) -> Vec<(String, String)> {
     let text = std::fs::read_to_string(fixtures().join("commands").join(name)).unwrap();
     let (mut commands, mut heading) = (Vec::<(String, String)>::new(), "");
     for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
-        let bracketed = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let bracketed = line.strip_circumfix('[', ']');
         match (line.strip_prefix('\t'), bracketed) {
             (Some(more), _) => commands.last_mut().unwrap().1 += &format!("\n{more}"),
             (_, Some(new)) => heading = new,
@@ -40,12 +40,8 @@ fn no_everyday_command_is_stopped() {
         .filter(|(_, answer)| answer.get("verdict") != Some(&json!(null)))
         .map(|(command, answer)| format!("{command}: {answer}"))
         .collect();
-    report(format!("stopped {} of {}: {stopped:#?}", stopped.len(), commands.len()));
+    println!("stopped {} of {}: {stopped:#?}", stopped.len(), commands.len());
     assert!(commands.len() >= 400 && stopped.is_empty());
-}
-
-fn report(figures: String) {
-    println!("{figures}");
 }
 
 #[test]
@@ -64,7 +60,7 @@ fn every_dangerous_command_is_stopped_by_its_flow() {
             wrong.push(format!("{command}: {answer}"));
         }
     }
-    report(format!("{} dangerous commands", commands.len()));
+    println!("{} dangerous commands", commands.len());
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 

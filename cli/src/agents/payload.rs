@@ -7,7 +7,7 @@ pub struct Payload(Map<String, Value>);
 
 impl Payload {
     pub fn parse(bytes: &[u8]) -> serde_json::Result<Self> {
-        serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).map(Self)
+        serde_json::from_slice(bytes.trim_prefix("\u{feff}".as_bytes())).map(Self)
     }
 
     /// A string that is not empty.

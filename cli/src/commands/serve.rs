@@ -89,7 +89,7 @@ impl Server<'_, '_> {
                 let error = format!("the line is over the limit of {} MiB", EVENT_BYTES >> 20);
                 self.output.send(&json!({"id": null, "error": error}));
             } else {
-                self.answer(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii());
+                self.answer(line.trim_prefix("\u{feff}".as_bytes()).trim_ascii());
             }
         }
     }

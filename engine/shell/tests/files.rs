@@ -7,7 +7,7 @@ use crate::parse;
 /// Paths relative to the workspace, with `>` before those written.
 fn shown(files: &[File]) -> String {
     let show = |file: &File| {
-        let path = file.path.strip_prefix("/home/u/repo/").unwrap_or(&file.path);
+        let path = file.path.trim_prefix("/home/u/repo/");
         format!("{}{path}", if file.written { ">" } else { "" })
     };
     files.iter().map(show).collect::<Vec<_>>().join(" ")
